@@ -1,0 +1,46 @@
+# scripts/with-standin runs this in the build folder, where src is a link to this folder.
+# CUDA names the folder with NVIDIA's headers.
+
+CXX := $(shell command -v g++)
+CXXFLAGS := -std=c++17 -O1 -fPIC -fno-semantic-interposition -fcf-protection=none -Wall -Wextra -Werror
+VENDOR_HEADERS = -isystem "$(CUDA)/nvidia/cuda_runtime/include" -isystem "$(CUDA)/nvidia/cuda_nvrtc/include" -D__HIP_PLATFORM_AMD__
+HEADERS := $(wildcard src/core/*.h src/vendor/*.h) src/kernel/abi.h src/standin.h src/Makefile
+CORE := $(patsubst src/%.cpp,obj/%.o,$(wildcard src/core/*.cpp))
+LINK = mkdir -p $(@D) && $(CXX) -shared -o $@ $(filter %.o %.so,$^) -Wl,-soname,$(@F),-rpath,'$$ORIGIN' \
+       -Wl,-Bsymbolic-functions,--no-undefined,-z,nodelete $(addprefix -Xlinker --version-script=,$(filter %.map,$^))
+
+.DELETE_ON_ERROR:
+
+ready: src/make-views lib/libcuda.so.1 lib/no-launch/libcuda.so.1 lib/libnvrtc.so.11.2 lib/libnvrtc.so.12 \
+       lib/libamdhip64.so.5 lib/libamdhip64.so.6 lib/libhiprtc.so.6
+	src/make-views
+	mkdir -p kernels
+	touch $@
+
+obj/core/access.o obj/core/grid.o: CXXFLAGS += -O2
+obj/core/compile.o: CXXFLAGS += -DSTANDIN_CXX='"$(CXX)"'
+
+obj/%.o: src/%.cpp $(HEADERS)
+	mkdir -p $(@D) && $(CXX) $(CXXFLAGS) $(VENDOR_HEADERS) -c $< -o $@
+obj/vendor/hip-%.o: src/vendor/hip.cpp $(HEADERS)
+	mkdir -p $(@D) && $(CXX) $(CXXFLAGS) $(VENDOR_HEADERS) -DROCM=$* -c $< -o $@
+.PRECIOUS: obj/vendor/hip-%.o
+
+lib/libstandin.so: $(CORE)
+	$(LINK) -ldl -pthread
+lib/libcuda.so.1: obj/vendor/cuda.o lib/libstandin.so
+	$(LINK)
+lib/no-launch/libcuda.so.1: obj/vendor/cuda.o lib/libstandin.so src/vendor/no-launch.map
+	$(LINK)
+lib/libnvrtc.so.11.2 lib/libnvrtc.so.12: obj/vendor/nvrtc.o lib/libstandin.so
+	$(LINK)
+lib/libamdhip64.so.%: obj/vendor/hip-%.o obj/vendor/hiprtc.o lib/libstandin.so src/vendor/hip.map
+	$(LINK)
+lib/libhiprtc.so.6: obj/vendor/hiprtc.o lib/libstandin.so
+	$(LINK)
+
+# The self-test is one set of sources, built once for each vendor's headers.
+selftest-cuda: LIBRARIES := lib/libcuda.so.1 lib/libnvrtc.so.12
+selftest-hip: LIBRARIES := -DTEST_HIP lib/libamdhip64.so.5
+selftest-%: $(wildcard src/selftest/*.cpp src/selftest/*.h) $(HEADERS) | ready
+	$(CXX) $(CXXFLAGS) -O0 $(VENDOR_HEADERS) src/selftest/main.cpp -o $@ $(LIBRARIES) lib/libstandin.so -ldl -pthread

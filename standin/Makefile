@@ -39,8 +39,16 @@ lib/libamdhip64.so.%: obj/vendor/hip-%.o obj/vendor/hiprtc.o lib/libstandin.so s
 lib/libhiprtc.so.6: obj/vendor/hiprtc.o lib/libstandin.so
 	$(LINK)
 
-# The self-test is one set of sources, built once for each vendor's headers.
-selftest-cuda: LIBRARIES := lib/libcuda.so.1 lib/libnvrtc.so.12
-selftest-hip: LIBRARIES := -DTEST_HIP lib/libamdhip64.so.5
-selftest-%: $(wildcard src/selftest/*.cpp src/selftest/*.h) $(HEADERS) | ready
-	$(CXX) $(CXXFLAGS) -O0 $(VENDOR_HEADERS) src/selftest/main.cpp -o $@ $(LIBRARIES) lib/libstandin.so -ldl -pthread
+# The self-test links directly. Its common sources are built once for each vendor's headers.
+COMMON_TESTS := $(addprefix src/selftest/,check.cpp memory.cpp streams.cpp kernels.cpp)
+TEST = $(CXX) $(CXXFLAGS) -O0 $(VENDOR_HEADERS) -o $@ $(filter %.cpp %.o,$^) -ldl -pthread -Llink
+
+.PHONY: selftest
+selftest: selftest-cuda selftest-hip selftest-view
+# NVRTC goes in as an object, because its soname differs between profiles.
+selftest-cuda: $(COMMON_TESTS) src/selftest/cuda.cpp src/selftest/check.h $(HEADERS) obj/vendor/nvrtc.o
+	$(TEST) -lcuda -lstandin
+selftest-hip: $(COMMON_TESTS) src/selftest/hip.cpp src/selftest/check.h $(HEADERS)
+	$(TEST) -lamdhip64 -lstandin -DTEST_HIP
+selftest-view: src/selftest/view.cpp
+	$(TEST)

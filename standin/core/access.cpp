@@ -97,6 +97,8 @@ HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
 void __wrap___asan_loadN_noabort(const void* address, size_t bytes) { check(address, bytes); }
 void __wrap___asan_storeN_noabort(const void* address, size_t bytes) { check(address, bytes); }
 void __wrap___asan_handle_no_return() {}
+void __wrap___asan_before_dynamic_init() {}
+void __wrap___asan_after_dynamic_init() {}
 
 void __wrap___ubsan_handle_type_mismatch_v1(const void*, const void* address) {
   fault(misaligned_address, "a misaligned access", address);

@@ -98,6 +98,7 @@ std::string preprocess(const Unit& unit) {
 Words compile_command(const Unit& unit) {
   // The sanitizers are only a way to make g++ call access.cpp before each load and store.
   std::string hooks = "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=__asan_handle_no_return"
+                      ",--wrap=__asan_before_dynamic_init,--wrap=__asan_after_dynamic_init"
                       ",--wrap=__ubsan_handle_type_mismatch_v1";
   for (std::string access : {"load", "store"})
     for (const char* size : {"1", "2", "4", "8", "16", "N"}) hooks += ",--wrap=__asan_" + access + size + "_noabort";

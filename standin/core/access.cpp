@@ -11,7 +11,9 @@ struct Window {
   uintptr_t start;
   size_t size;
 
-  bool holds(uintptr_t address, size_t bytes) const { return address - start < size && bytes <= size - (address - start); }
+  bool holds(uintptr_t address, size_t bytes) const {
+    return address - start < size && bytes <= size - (address - start);
+  }
 };
 
 const Context* context;
@@ -34,11 +36,13 @@ size_t slots_used, shared_total;
   uintptr_t address = uintptr_t(pointer);
   if (!bytes || module_data.holds(address, bytes)) return;
   Allocation* allocation = find(pointer);
-  if (!allocation || !allocation->holds(pointer, bytes)) fault(illegal_address, "an access outside any allocation", pointer);
+  if (!allocation || !allocation->holds(pointer, bytes))
+    fault(illegal_address, "an access outside any allocation", pointer);
   if (!allocation->reachable_from(*context)) fault(illegal_address, "an access to another device's memory", pointer);
   expose(*allocation, pointer, bytes);
   uintptr_t base = uintptr_t(allocation->base), start = std::max(base, address / chunk * chunk);
-  recent[address / chunk % recent_count] = {start, std::min(base + allocation->size, (address / chunk + 1) * chunk) - start};
+  recent[address / chunk % recent_count] = {start,
+                                            std::min(base + allocation->size, (address / chunk + 1) * chunk) - start};
 }
 
 inline void check(const void* pointer, size_t bytes) {
@@ -89,7 +93,7 @@ void* __standin_shared(const void* key, size_t bytes) {
 // Kernels are linked with --wrap, so that a real sanitizer in the process keeps its own hooks.
 extern "C" {
 
-#define HOOKS(size)                                                                       \
+#define HOOKS(size)                                                                      \
   void __wrap___asan_load##size##_noabort(const void* address) { check(address, size); } \
   void __wrap___asan_store##size##_noabort(const void* address) { check(address, size); }
 HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)

@@ -40,12 +40,15 @@ struct File {
     for (ssize_t got; (got = pread(descriptor, buffer, sizeof buffer, text.size())) > 0;) text.append(buffer, got);
     return text;
   }
-  bool write(const std::string& text) const { return pwrite(descriptor, text.data(), text.size(), 0) == ssize_t(text.size()); }
+  bool write(const std::string& text) const {
+    return pwrite(descriptor, text.data(), text.size(), 0) == ssize_t(text.size());
+  }
 };
 
 // Returns g++'s output. It gets its own environment, since tests change PATH to hide compilers.
 std::string run_compiler(Words words, const std::string& input) {
-  File in(memfd_create("in", MFD_CLOEXEC)), out(memfd_create("out", MFD_CLOEXEC)), log(memfd_create("log", MFD_CLOEXEC));
+  File in(memfd_create("in", MFD_CLOEXEC)), out(memfd_create("out", MFD_CLOEXEC)),
+      log(memfd_create("log", MFD_CLOEXEC));
   require(in.write(input), internal_error, "cannot pass the source to g++");
   words.insert(words.begin(), {STANDIN_CXX, "-w", "-fdiagnostics-color=never", "-fno-diagnostics-show-caret"});
   std::vector<char*> arguments;
@@ -97,9 +100,10 @@ std::string preprocess(const Unit& unit) {
 
 Words compile_command(const Unit& unit) {
   // The sanitizers are only a way to make g++ call access.cpp before each load and store.
-  std::string hooks = "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=__asan_handle_no_return"
-                      ",--wrap=__asan_before_dynamic_init,--wrap=__asan_after_dynamic_init"
-                      ",--wrap=__ubsan_handle_type_mismatch_v1";
+  std::string hooks =
+      "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=__asan_handle_no_return"
+      ",--wrap=__asan_before_dynamic_init,--wrap=__asan_after_dynamic_init"
+      ",--wrap=__ubsan_handle_type_mismatch_v1";
   for (std::string access : {"load", "store"})
     for (const char* size : {"1", "2", "4", "8", "16", "N"}) hooks += ",--wrap=__asan_" + access + size + "_noabort";
   return {"-std=" + unit.standard, "-O1", "-pipe", "-fPIC", "-shared", "-nostdlib", "-s",

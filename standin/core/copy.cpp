@@ -75,7 +75,8 @@ void copy(Stream& stream, Side to, Side from, Extent extent) {
   if (!extent.width || !extent.height || !extent.depth) return;
   for (const Side& side : {to, from}) {
     require(side.pitch <= max_pitch, invalid_value, "the pitch is past the device's limit");
-    require(side.x <= side.pitch && extent.width <= side.pitch - side.x, invalid_value, "a row is longer than the pitch");
+    require(side.x <= side.pitch && extent.width <= side.pitch - side.x, invalid_value,
+            "a row is longer than the pitch");
     bool fits = side.y <= side.rows && extent.height <= side.rows - side.y;
     require(fits || (extent.depth == 1 && side.z == 0), invalid_value, "more rows than a slice has");
   }

@@ -119,7 +119,8 @@ Lanes next_group(const Thread* wave, unsigned count) {
   for (const Thread* lane = wave; lane < wave + count; ++lane) {
     if (lane->state != State::at_exchange) continue;
     if (Lanes mask = lane->request.mask) {
-      Lanes group = lanes_where(wave, count, [&](auto& t) { return t.state == State::at_exchange && t.request.mask == mask; });
+      Lanes group =
+          lanes_where(wave, count, [&](auto& t) { return t.state == State::at_exchange && t.request.mask == mask; });
       if (group == (mask & lanes_where(wave, count, [](auto& t) { return t.state != State::done; }))) return group;
       stuck = true;
     } else if (!earliest || lane->request.line < earliest->request.line) {
@@ -128,7 +129,8 @@ Lanes next_group(const Thread* wave, unsigned count) {
   }
   require(!stuck, launch_failed, "the mask of a warp operation does not match the lanes that reach it");
   if (!earliest) return 0;
-  return lanes_where(wave, count, [&](auto& t) { return t.state == State::at_exchange && t.request.line == earliest->request.line; });
+  return lanes_where(
+      wave, count, [&](auto& t) { return t.state == State::at_exchange && t.request.line == earliest->request.line; });
 }
 
 void run_wave(Thread* wave, unsigned count, const std::vector<unsigned>& order) {
@@ -178,7 +180,8 @@ struct DefaultFloatingPoint {
 void run_grid(const Context& context, const __standin::Entry& entry, const Shape& shape, void** arguments) {
   DefaultFloatingPoint floating_point;
   const uint3 grid{shape.grid[0], shape.grid[1], shape.grid[2]}, block{shape.block[0], shape.block[1], shape.block[2]};
-  const unsigned count = block.x * block.y * block.z, width = context.device->model.wave, waves = (count + width - 1) / width;
+  const unsigned count = block.x * block.y * block.z, width = context.device->model.wave,
+                 waves = (count + width - 1) / width;
   const std::vector<unsigned> wave_order[] = {scrambled(waves, false), scrambled(waves, true)};
   const std::vector<unsigned> lane_order[] = {scrambled(width, false), scrambled(width, true)};
   __standin_place = {{}, {}, block, grid, int(width)};

@@ -53,11 +53,13 @@ bool runs_on(const std::string& target, const Model& model) {
 Image read_binary(const char* bytes, const Model& model) {
   Header header;
   std::memcpy(&header, bytes, sizeof header);
-  require(!std::memcmp(header.magic, magic, sizeof magic) && header.size < 1 << 28, invalid_image, "not a stand-in binary");
+  require(!std::memcmp(header.magic, magic, sizeof magic) && header.size < 1 << 28, invalid_image,
+          "not a stand-in binary");
   std::string object(bytes + sizeof header, header.size);
   require(checksum(object) == header.checksum, invalid_image, "the binary is damaged");
   std::string target(header.target, strnlen(header.target, sizeof header.target));
-  if (!runs_on(target, model)) throw Refusal{no_binary, "the binary is for " + target + ", the device is " + model.target};
+  if (!runs_on(target, model))
+    throw Refusal{no_binary, "the binary is for " + target + ", the device is " + model.target};
   return {object, ""};
 }
 
@@ -107,8 +109,9 @@ std::string make_binary(const std::string& target, const std::string& object) {
 }
 
 std::string make_ptx(const std::string& target, const std::string& object) {
-  std::string ptx = "// Made by the stand-in NVRTC\n.version " + ptx_version(nvrtc_version() / 10, nvrtc_version() % 10) +
-                    "\n.target sm" + target.substr(target.find('_')) + "\n.address_size 64\n" + object_tag;
+  std::string ptx = "// Made by the stand-in NVRTC\n.version " +
+                    ptx_version(nvrtc_version() / 10, nvrtc_version() % 10) + "\n.target sm" +
+                    target.substr(target.find('_')) + "\n.address_size 64\n" + object_tag;
   for (unsigned char byte : object) ptx += {char('a' + (byte >> 4)), char('a' + (byte & 15))};
   return ptx + "\n";
 }

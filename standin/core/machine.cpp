@@ -13,7 +13,8 @@ namespace {
 const Model a100{Vendor::cuda, "NVIDIA A100 (stand-in)", "sm_80", 80, 108, 32, 48 << 10, true, true};
 const Model p100{Vendor::cuda, "Tesla P100 (stand-in)", "sm_60", 60, 56, 32, 48 << 10, true, false};
 const Model w6800{Vendor::hip, "AMD Radeon PRO W6800 (stand-in)", "gfx1030", 103, 30, 32, 64 << 10, false, false};
-const Model mi210{Vendor::hip, "AMD Instinct MI210 (stand-in)", "gfx90a:sramecc+:xnack-", 90, 104, 64, 64 << 10, true, false};
+const Model mi210{Vendor::hip, "AMD Instinct MI210 (stand-in)", "gfx90a:sramecc+:xnack-", 90, 104, 64, 64 << 10, true,
+                  false};
 
 Profile named_profile(std::string name) {
   name = name.substr(0, name.find('-'));  // a variant differs only in its libraries

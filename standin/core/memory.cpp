@@ -24,7 +24,8 @@ auto& quarantine = *new std::deque<std::pair<char*, size_t>>;
 char* chunk_of(const void* address) { return reinterpret_cast<char*>(uintptr_t(address) & ~(chunk - 1)); }
 
 void* reserve(void* address, size_t bytes) {
-  return mmap(address, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED : 0), -1, 0);
+  return mmap(address, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED : 0), -1,
+              0);
 }
 
 void discard(const Allocation& allocation) {

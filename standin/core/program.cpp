@@ -63,7 +63,8 @@ void compile(Program& program, Vendor vendor, int count, const char* const* opti
     Unit unit{program.name, program.source, ""};
     for (int i = 0; i < count; ++i) {
       std::string option = &result(options[i]);
-      if (!apply(option, vendor, unit)) throw Refusal{invalid_option, "error: unknown option or value: " + option + "\n"};
+      if (!apply(option, vendor, unit))
+        throw Refusal{invalid_option, "error: unknown option or value: " + option + "\n"};
     }
     require(!unit.target.empty(), invalid_option, "error: no architecture was given\n");
     std::string object = build_object(unit);

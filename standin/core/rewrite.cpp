@@ -77,14 +77,18 @@ void describe_kernel(Tokens& tokens, size_t marker, std::map<std::string, std::s
   tokens[marker].text = "";
   for (size_t i = declaration_start(tokens, marker); i < body; i = skip(tokens, i)) {
     const std::string& word = tokens[i].text;
-    if (word == "template") is_template = true;
-    else if (word == "__launch_bounds__") bound = take_bound(tokens, i);
-    else if (name.empty() && word != "__attribute__" && is(tokens, i + 1, "(")) name = word;
+    if (word == "template")
+      is_template = true;
+    else if (word == "__launch_bounds__")
+      bound = take_bound(tokens, i);
+    else if (name.empty() && word != "__attribute__" && is(tokens, i + 1, "("))
+      name = word;
   }
   if (!bound.empty()) bounds[name] = bound;
   if (is_template || !is(tokens, body, "{")) return;
   tokens[skip(tokens, body) - 1].after = " extern \"C\" const ::__standin::Entry __standin_entry_" + name +
-                                         " = ::__standin::describe(" + name + ", (" + (bounds.count(name) ? bounds[name] : "0") + "));";
+                                         " = ::__standin::describe(" + name + ", (" +
+                                         (bounds.count(name) ? bounds[name] : "0") + "));";
 }
 
 // `__shared__ T a[N];` becomes a typedef, and a reference to memory that the running block owns.

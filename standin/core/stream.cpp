@@ -52,7 +52,8 @@ void record_fault(Context& context, const Refusal& fault) {
   bool hip = context.vendor() == Vendor::hip;
   context.fault = hip && fault.code == misaligned_address ? illegal_address : fault.code;
   if (hip && enabled("STANDIN_HIP_ABORTS")) {
-    std::fprintf(stderr, "Memory access fault by GPU node-%d (stand-in): %s\n", context.device->ordinal + 1, fault.why.c_str());
+    std::fprintf(stderr, "Memory access fault by GPU node-%d (stand-in): %s\n", context.device->ordinal + 1,
+                 fault.why.c_str());
     std::abort();
   }
   if (enabled("STANDIN_VERBOSE")) std::fprintf(stderr, "stand-in: fault: %s\n", fault.why.c_str());

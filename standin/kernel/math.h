@@ -10,16 +10,19 @@ template <> struct AllFloat<float, float, float> { typedef float type; };
 }  // namespace __standin
 
 #define __STANDIN_OVERLOAD(name) \
-  template <class... T, class = typename __standin::AllFloat<T...>::type> inline auto name(T... x) { return name##f(x...); }
+  template <class... T, class = typename __standin::AllFloat<T...>::type> \
+  inline auto name(T... x) { return name##f(x...); }
 #define __STANDIN_1(name) extern "C" { double name(double); float name##f(float); } __STANDIN_OVERLOAD(name)
-#define __STANDIN_2(name) extern "C" { double name(double, double); float name##f(float, float); } __STANDIN_OVERLOAD(name)
+#define __STANDIN_2(name) \
+  extern "C" { double name(double, double); float name##f(float, float); } __STANDIN_OVERLOAD(name)
 #define __STANDIN_TO(R, name) extern "C" { R name(double); R name##f(float); }
 
 __STANDIN_1(sin) __STANDIN_1(cos) __STANDIN_1(tan) __STANDIN_1(asin) __STANDIN_1(acos) __STANDIN_1(atan)
 __STANDIN_1(sinh) __STANDIN_1(cosh) __STANDIN_1(tanh) __STANDIN_1(asinh) __STANDIN_1(acosh) __STANDIN_1(atanh)
 __STANDIN_1(exp) __STANDIN_1(exp2) __STANDIN_1(exp10) __STANDIN_1(expm1)
 __STANDIN_1(log) __STANDIN_1(log2) __STANDIN_1(log10) __STANDIN_1(log1p) __STANDIN_1(logb)
-__STANDIN_1(sqrt) __STANDIN_1(cbrt) __STANDIN_1(fabs) __STANDIN_1(erf) __STANDIN_1(erfc) __STANDIN_1(tgamma) __STANDIN_1(lgamma)
+__STANDIN_1(sqrt) __STANDIN_1(cbrt) __STANDIN_1(fabs) __STANDIN_1(erf) __STANDIN_1(erfc)
+__STANDIN_1(tgamma) __STANDIN_1(lgamma)
 __STANDIN_1(ceil) __STANDIN_1(floor) __STANDIN_1(trunc) __STANDIN_1(round) __STANDIN_1(rint) __STANDIN_1(nearbyint)
 __STANDIN_1(j0) __STANDIN_1(j1) __STANDIN_1(y0) __STANDIN_1(y1)
 __STANDIN_2(pow) __STANDIN_2(atan2) __STANDIN_2(hypot) __STANDIN_2(fmod) __STANDIN_2(remainder)

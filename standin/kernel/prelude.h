@@ -37,7 +37,8 @@ struct Signature {
   static constexpr unsigned bytes() {
     const unsigned alignments[] = {alignof(A)..., 1};
     unsigned total = 0;
-    for (unsigned i = 0; i < sizeof...(A); ++i) total = (total + alignments[i] - 1) / alignments[i] * alignments[i] + sizes[i];
+    for (unsigned i = 0; i < sizeof...(A); ++i)
+      total = (total + alignments[i] - 1) / alignments[i] * alignments[i] + sizes[i];
     return total;
   }
   // Unchecked, because the arguments lie in the driver's memory.
@@ -90,11 +91,11 @@ inline void __threadfence_block() { __threadfence(); }
 
 // Each vendor has only its own spelling of the wave operations.
 #ifdef __CUDACC_RTC__
-#define __STANDIN_SHUFFLE(name, position)                                       \
-  template <class T>                                                            \
-  inline auto name##_sync(unsigned mask, T value, int n, int width = 32) {      \
-    int self = __standin::lane() & (width - 1);                                 \
-    return __standin::shuffle(mask, +value, position, width, 0);                \
+#define __STANDIN_SHUFFLE(name, position)                                  \
+  template <class T>                                                       \
+  inline auto name##_sync(unsigned mask, T value, int n, int width = 32) { \
+    int self = __standin::lane() & (width - 1);                            \
+    return __standin::shuffle(mask, +value, position, width, 0);           \
   }
 inline unsigned __ballot_sync(unsigned mask, int vote) { return __standin_exchange(mask, vote != 0, -1, 0); }
 inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
@@ -107,7 +108,9 @@ inline void __syncwarp(unsigned mask = ~0u) { __ballot_sync(mask, 0); }
     int self = __standin::lane() & (width - 1);                                                        \
     return __standin::shuffle(0, +value, position, width, line);                                       \
   }
-inline unsigned long long __ballot(int vote, int line = __builtin_LINE()) { return __standin_exchange(0, vote != 0, -1, line); }
+inline unsigned long long __ballot(int vote, int line = __builtin_LINE()) {
+  return __standin_exchange(0, vote != 0, -1, line);
+}
 inline int __any(int vote, int line = __builtin_LINE()) { return __ballot(vote, line) != 0; }
 inline int __all(int vote, int line = __builtin_LINE()) { return __ballot(!vote, line) == 0; }
 #endif
@@ -123,13 +126,15 @@ __STANDIN_SHUFFLE(__shfl_xor, self ^ n)
     *address = update;                    \
     return old;                           \
   }
-#define __STANDIN_INTEGER_ATOMICS(T)                        \
-  __STANDIN_ATOMIC(atomicAdd, T, old + value)               \
-  __STANDIN_ATOMIC(atomicExch, T, value)                    \
-  __STANDIN_ATOMIC(atomicMin, T, value < old ? value : old) \
-  __STANDIN_ATOMIC(atomicMax, T, value > old ? value : old) \
-  __STANDIN_ATOMIC(atomicOr, T, old | value)                \
-  inline T atomicCAS(T* address, T expected, T value) { return atomicExch(address, *address == expected ? value : *address); }
+#define __STANDIN_INTEGER_ATOMICS(T)                                     \
+  __STANDIN_ATOMIC(atomicAdd, T, old + value)                            \
+  __STANDIN_ATOMIC(atomicExch, T, value)                                 \
+  __STANDIN_ATOMIC(atomicMin, T, value < old ? value : old)              \
+  __STANDIN_ATOMIC(atomicMax, T, value > old ? value : old)              \
+  __STANDIN_ATOMIC(atomicOr, T, old | value)                             \
+  inline T atomicCAS(T* address, T expected, T value) {                  \
+    return atomicExch(address, *address == expected ? value : *address); \
+  }
 __STANDIN_INTEGER_ATOMICS(int)
 __STANDIN_INTEGER_ATOMICS(unsigned)
 __STANDIN_INTEGER_ATOMICS(unsigned long long)
@@ -148,14 +153,16 @@ inline int __float_as_int(float x) { return __standin::bits<int>(x); }
 inline float __int_as_float(int x) { return __standin::bits<float>(x); }
 inline int __double2hiint(double x) { return int(__double_as_longlong(x) >> 32); }
 inline int __double2loint(double x) { return int(__double_as_longlong(x)); }
-inline double __hiloint2double(int high, int low) { return __longlong_as_double((unsigned long long)high << 32 | unsigned(low)); }
+inline double __hiloint2double(int high, int low) {
+  return __longlong_as_double((unsigned long long)high << 32 | unsigned(low));
+}
 template <class T>
-inline T __ldg(const T* address) { return *address; }
+inline T __ldg(const T* address) {
+  return *address;
+}
 
-#define __STANDIN_PAIR(T)              \
-  struct alignas(2 * sizeof(T)) T##2 { \
-    T x, y;                            \
-  };                                   \
+#define __STANDIN_PAIR(T)                         \
+  struct alignas(2 * sizeof(T)) T##2 { T x, y; }; \
   inline T##2 make_##T##2(T x, T y) { return {x, y}; }
 __STANDIN_PAIR(int)
 __STANDIN_PAIR(float)

@@ -150,6 +150,7 @@ int main() {
     if (status) std::fprintf(stderr, "FAILED %s (status %d)\n", test.name, status);
     failures += status != 0;
   }
-  std::printf("%s, %s: %zu tests, %d failed\n", std::getenv("STANDIN_PROFILE"), EITHER("CUDA", "HIP"), tests().size(), failures);
+  std::printf("%s, %s: %zu tests, %d failed\n", std::getenv("STANDIN_PROFILE"), EITHER("CUDA", "HIP"), tests().size(),
+              failures);
   return failures != 0;
 }

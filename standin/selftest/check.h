@@ -47,7 +47,9 @@ using Module = EITHER(CUmodule, hipModule_t);
 using Function = EITHER(CUfunction, hipFunction_t);
 
 inline Address address(const void* pointer) { return (Address)pointer; }
-inline int try_allocate(void* out, size_t bytes) { return EITHER(cuMemAlloc, hipMalloc)(static_cast<Address*>(out), bytes); }
+inline int try_allocate(void* out, size_t bytes) {
+  return EITHER(cuMemAlloc, hipMalloc)(static_cast<Address*>(out), bytes);
+}
 inline int free_memory(void* pointer) { return EITHER(cuMemFree, hipFree)(address(pointer)); }
 inline int sync_device() { return EITHER(cuCtxSynchronize, hipDeviceSynchronize)(); }
 

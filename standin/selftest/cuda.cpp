@@ -59,7 +59,9 @@ TEST(a_synchronous_upload_may_not_have_arrived) {
 TEST(pointer_attributes) {
   use_device();
   unsigned value;
-  auto ask = [&](CUpointer_attribute which, void* pointer) { return cuPointerGetAttribute(&value, which, address(pointer)) ? -1u : value; };
+  auto ask = [&](CUpointer_attribute which, void* pointer) {
+    return cuPointerGetAttribute(&value, which, address(pointer)) ? -1u : value;
+  };
   EQUAL(ask(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, device_ints(2) + 1), CU_MEMORYTYPE_DEVICE);
   EQUAL(ask(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pinned_ints(1)), CU_MEMORYTYPE_HOST);
   EQUAL(ask(CU_POINTER_ATTRIBUTE_IS_MANAGED, managed_ints(1)), 1);

@@ -10,7 +10,8 @@ TEST(properties_in_both_layouts) {
   hipDeviceProp_t old;
   OK(hipGetDeviceProperties(&old, 0));
   CHECK(old.gcnArchName == own_target() && old.warpSize == wave_size() && !old.pageableMemoryAccess);
-  auto get = reinterpret_cast<decltype(&hipGetDevicePropertiesR0600)>(dlsym(RTLD_DEFAULT, "hipGetDevicePropertiesR0600"));
+  auto get =
+      reinterpret_cast<decltype(&hipGetDevicePropertiesR0600)>(dlsym(RTLD_DEFAULT, "hipGetDevicePropertiesR0600"));
   EQUAL(get != nullptr, on_profile("gfx90a"));
   if (!get) return;
   rocm6::Properties current;
@@ -36,7 +37,8 @@ TEST(wave_operations_take_the_active_lanes) {
   int* out = managed_ints(2);
   OK(run(kernel(R"((int* out) {
     if (threadIdx.x < 3) out[0] = __popcll(__ballot(1));
-    out[1] = __popcll(__ballot(1)) + __AMDGCN_WAVEFRONT_SIZE; })"), {1, 20}, out));
+    out[1] = __popcll(__ballot(1)) + __AMDGCN_WAVEFRONT_SIZE; })"),
+         {1, 20}, out));
   EQUAL(out[0], 3);
   EQUAL(out[1], 20 + wave_size());
 }

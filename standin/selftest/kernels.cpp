@@ -33,7 +33,8 @@ KERNEL(k)(char c, const Table table, double2* __restrict__ out, float f) {
   for (int i = 0; i < c; ++i) sum += primes[i];
   double math = rsqrt(f) + exp(s) + pow(co, 2) + max(c, 1u) + isnan(sqrt(-f)) + __popcll(7);
   out[threadIdx.x] = make_double2(sum, __hiloint2double(__double2hiint(math), __double2loint(math)));
-})", own_target(), "-DT=2");
+})",
+                              own_target(), "-DT=2");
   std::fputs(compiled.log.c_str(), stderr);
   struct {
     double value[500];
@@ -92,7 +93,8 @@ TEST(a_missing_barrier_gives_a_wrong_answer) {
     __shared__ int values[256];
     values[threadIdx.x] = 1;
     if (barrier) __syncthreads();
-    if (reader < 0 || threadIdx.x == reader) *wrong += values[writer < 0 ? (threadIdx.x - writer) % 256 : writer] != 1; })");
+    if (reader < 0 || threadIdx.x == reader)
+      *wrong += values[writer < 0 ? (threadIdx.x - writer) % 256 : writer] != 1; })");
   // From thread 0 to all, from the last to thread 0, and from the neighbour on each side.
   for (auto [reader, writer] : {std::pair{-1, 0}, {0, 255}, {-1, -1}, {-1, -255}})
     for (bool barrier : {true, false}) {
@@ -147,7 +149,11 @@ TEST(a_fault_comes_late_and_sticks) {
 }
 
 // A fault ruins its process, so each case gets another.
-#define FAULTS(code, ...) OK(in_child([&] { use_device(); EQUAL(run(__VA_ARGS__), code); }))
+#define FAULTS(code, ...)          \
+  OK(in_child([&] {                \
+    use_device();                  \
+    EQUAL(run(__VA_ARGS__), code); \
+  }))
 
 TEST(stray_accesses_fault) {
   int on_stack = 0;

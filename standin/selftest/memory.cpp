@@ -63,7 +63,8 @@ TEST(copies_stay_inside_allocations) {
 // Sends a packed 2 x 2 x 2 block of ints to position (1, 1, 1) of an array of 3 x 3 slices.
 static int send_block(int* to, int* from, size_t pitch) {
 #ifdef TEST_HIP
-  hipMemcpy3DParms p{nullptr, {}, {from, 8, 8, 2}, nullptr, {4, 1, 1}, {to, pitch, pitch, 3}, {8, 2, 2}, hipMemcpyHostToDevice};
+  hipMemcpy3DParms p{
+      nullptr, {}, {from, 8, 8, 2}, nullptr, {4, 1, 1}, {to, pitch, pitch, 3}, {8, 2, 2}, hipMemcpyHostToDevice};
 #else
   CUDA_MEMCPY3D p{};
   p.srcMemoryType = CU_MEMORYTYPE_HOST, p.srcHost = from, p.srcPitch = 8, p.srcHeight = 2;

@@ -1,0 +1,62 @@
+# The Ferry:: targets, the same from find_package and from add_subdirectory. All are imported, so that a user's own
+# install(EXPORT) may name them.
+
+cmake_policy(VERSION 3.22)
+
+function(_ferry_define_targets)
+  cmake_parse_arguments(arg "" "INCLUDE;SHARED;SONAME;STATIC;PROGRAM" STATIC_NEEDS ${ARGN})
+
+  if(NOT TARGET Ferry::ferry)
+    add_library(Ferry::ferry SHARED IMPORTED GLOBAL)
+    set_target_properties(Ferry::ferry PROPERTIES
+      IMPORTED_LOCATION "${arg_SHARED}" IMPORTED_SONAME "${arg_SONAME}"
+      INTERFACE_INCLUDE_DIRECTORIES "${arg_INCLUDE}")
+
+    add_library(Ferry::ferry_static STATIC IMPORTED GLOBAL)
+    set_target_properties(Ferry::ferry_static PROPERTIES
+      IMPORTED_LOCATION "${arg_STATIC}" INTERFACE_LINK_LIBRARIES "${arg_STATIC_NEEDS}"
+      INTERFACE_INCLUDE_DIRECTORIES "${arg_INCLUDE}")
+
+    add_executable(Ferry::program IMPORTED GLOBAL)
+    set_target_properties(Ferry::program PROPERTIES IMPORTED_LOCATION "${arg_PROGRAM}")
+  endif()
+
+  if(CMAKE_Fortran_COMPILER_LOADED AND EXISTS "${arg_INCLUDE}/ferry.F90" AND NOT TARGET Ferry::fortran)
+    _ferry_define_module(fortran Ferry::ferry "${arg_INCLUDE}")
+    _ferry_define_module(fortran_static Ferry::ferry_static "${arg_INCLUDE}")
+  endif()
+endfunction()
+
+# A .mod file suits one compiler only, so the user's own builds it, when a target first needs it.
+function(_ferry_define_module name library include)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/ferry_${name}_module")
+  file(MAKE_DIRECTORY "${folder}")
+  add_library(ferry_${name} STATIC EXCLUDE_FROM_ALL "${include}/ferry.F90")
+  set_target_properties(ferry_${name} PROPERTIES
+    Fortran_MODULE_DIRECTORY "${folder}" Fortran_FORMAT FREE POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(ferry_${name} PUBLIC ${library})
+
+  # The library reads gfortran's and flang's array descriptors. Other compilers' are translated in C.
+  if(NOT CMAKE_Fortran_COMPILER_ID MATCHES "^(GNU|LLVMFlang)$")
+    if(NOT CMAKE_C_COMPILER_LOADED)
+      message(FATAL_ERROR "With ${CMAKE_Fortran_COMPILER_ID} Fortran, ferry's module has a part in C. "
+                          "Add C to the LANGUAGES of your project().")
+    endif()
+    target_sources(ferry_${name} PRIVATE "${include}/ferry_descriptor.c")
+    # gcc has a header of this name too, with its own layout.
+    cmake_path(GET CMAKE_Fortran_COMPILER PARENT_PATH compiler_folder)
+    find_file(FERRY_FORTRAN_BINDING ISO_Fortran_binding.h NO_DEFAULT_PATH
+              PATHS ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES} "${compiler_folder}/.."
+              PATH_SUFFIXES include opt/compiler/include
+              DOC "The Fortran compiler's own ISO_Fortran_binding.h")
+    if(FERRY_FORTRAN_BINDING)
+      # A copy, since its neighbours may be meant for another C compiler.
+      configure_file("${FERRY_FORTRAN_BINDING}" "${folder}/ISO_Fortran_binding.h" COPYONLY)
+      target_include_directories(ferry_${name} PRIVATE "${folder}")
+    endif()
+  endif()
+
+  add_library(Ferry::${name} INTERFACE IMPORTED GLOBAL)
+  set_target_properties(Ferry::${name} PROPERTIES
+    INTERFACE_LINK_LIBRARIES ferry_${name} INTERFACE_INCLUDE_DIRECTORIES "${folder}")
+endfunction()

@@ -1,0 +1,12 @@
+add_library(fortran_test_support STATIC testing.F90)
+set_target_properties(fortran_test_support PROPERTIES Fortran_MODULE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/modules")
+target_include_directories(fortran_test_support PUBLIC "${CMAKE_CURRENT_BINARY_DIR}/modules")
+target_link_libraries(fortran_test_support PUBLIC Ferry::fortran)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.F90)
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE "^test_(.*)\\.F90$" "fortran_\\1" program ${source})
+  ferry_suite_program(${program} ${source})
+  target_link_libraries(${program} PRIVATE fortran_test_support)
+  ferry_suite_run_everywhere(${program})
+endforeach()

@@ -21,7 +21,7 @@ function(_ferry_define_targets)
     set_target_properties(Ferry::program PROPERTIES IMPORTED_LOCATION "${arg_PROGRAM}")
   endif()
 
-  if(CMAKE_Fortran_COMPILER_LOADED AND EXISTS "${arg_INCLUDE}/ferry.F90" AND NOT TARGET Ferry::fortran)
+  if(CMAKE_Fortran_COMPILER_LOADED AND NOT TARGET Ferry::fortran)
     _ferry_define_module(fortran Ferry::ferry "${arg_INCLUDE}")
     _ferry_define_module(fortran_static Ferry::ferry_static "${arg_INCLUDE}")
   endif()
@@ -44,10 +44,11 @@ function(_ferry_define_module name library include)
     endif()
     target_sources(ferry_${name} PRIVATE "${include}/ferry_descriptor.c")
     # gcc has a header of this name too, with its own layout.
-    cmake_path(GET CMAKE_Fortran_COMPILER PARENT_PATH compiler_folder)
+    file(REAL_PATH "${CMAKE_Fortran_COMPILER}" compiler)
+    cmake_path(GET compiler PARENT_PATH compiler_folder)
     find_file(FERRY_FORTRAN_BINDING ISO_Fortran_binding.h NO_DEFAULT_PATH
-              PATHS ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES} "${compiler_folder}/.."
-              PATH_SUFFIXES include opt/compiler/include
+              PATHS "${compiler_folder}/.." ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES}
+              PATH_SUFFIXES include include/flang opt/compiler/include
               DOC "The Fortran compiler's own ISO_Fortran_binding.h")
     if(FERRY_FORTRAN_BINDING)
       # A copy, since its neighbours may be meant for another C compiler.

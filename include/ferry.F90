@@ -10,7 +10,6 @@
 
 module ferry
   use, intrinsic :: iso_c_binding
-  use, intrinsic :: iso_fortran_env, only: error_unit
   implicit none
   private
 
@@ -29,7 +28,7 @@ module ferry
     ferry_target_is_present, ferry_target_is_present_ptr, ferry_target_is_accessible, ferry_target_is_accessible_ptr, &
     ferry_target_associate_ptr, ferry_target_associate_ptr_ptr, ferry_target_disassociate_ptr, &
     ferry_target_disassociate_ptr_ptr, ferry_target_prefetch, ferry_target_prefetch_ptr
-  public :: ferry_stream_create, ferry_stream_from_native, ferry_stream_get_native, ferry_stream_get_device, &
+  public :: ferry_stream_create, ferry_stream_from_native, ferry_stream_get_native, &
     ferry_stream_destroy, ferry_stream_wait, ferry_stream_query, ferry_stream_wait_event, &
     ferry_event_create, ferry_event_destroy, ferry_event_record, ferry_event_wait, ferry_event_query, &
     ferry_event_elapsed
@@ -239,10 +238,6 @@ module ferry
     integer(c_int) function like_query() bind(C)
       import
     end function
-    integer(c_int) function like_destroy(handle) bind(C)
-      import
-      integer(ferry_handle), value :: handle
-    end function
     integer(c_int) function like_set(number) bind(C)
       import
       integer(c_int), value :: number
@@ -323,9 +318,31 @@ module ferry
   ! Calls that need no wrapper.
   procedure(like_query), bind(C) :: ferry_last_status, ferry_get_num_devices, ferry_get_initial_device, &
     ferry_get_default_device, ferry_get_num_threads
-  procedure(like_destroy), bind(C) :: ferry_stream_destroy, ferry_stream_wait, ferry_stream_get_device, &
-    ferry_event_destroy, ferry_event_wait, ferry_basis_destroy, ferry_kernel_destroy
   interface
+    integer(c_int) function ferry_stream_destroy(stream) bind(C)
+      import
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function ferry_stream_wait(stream) bind(C)
+      import
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function ferry_event_destroy(event) bind(C)
+      import
+      integer(ferry_handle), value :: event
+    end function
+    integer(c_int) function ferry_event_wait(event) bind(C)
+      import
+      integer(ferry_handle), value :: event
+    end function
+    integer(c_int) function ferry_basis_destroy(basis) bind(C)
+      import
+      integer(ferry_handle), value :: basis
+    end function
+    integer(c_int) function ferry_kernel_destroy(kernel) bind(C)
+      import
+      integer(ferry_handle), value :: kernel
+    end function
     integer(i8) function ferry_runtime_id() bind(C)
       import
     end function
@@ -349,7 +366,8 @@ module ferry
     end function
   end interface
 
-  ! The C calls behind the wrappers.
+  ! The C calls behind the wrappers. Call each `procedure(like_...)` that has arguments from one place only:
+  ! gfortran 12 forgets `value` at the second.
   procedure(like_set), bind(C, name='ferry_set_default_device') :: c_set_default_device
   procedure(like_set), bind(C, name='ferry_set_num_threads') :: c_set_num_threads
   procedure(like_set), bind(C, name='ferry_set_profiling') :: c_set_profiling
@@ -581,9 +599,8 @@ contains
     if (present(device)) then
       place = narrow(device)
     else
-      place = ferry_stream_get_device(queue(stream))
-      ! Leave a bad stream for the call itself to refuse.
-      if (place == FERRY_ERROR_INVALID_HANDLE) place = ferry_get_default_device()
+      place = ferry_get_default_device()
+      if (present(stream)) continue
     end if
   end function
 
@@ -626,14 +643,11 @@ contains
   !> Prints the message and stops the program if `rc` is an error.
   subroutine ferry_check(rc)
     class(*), intent(in) :: rc
+    character(:), allocatable :: message
     if (wide(rc) >= FERRY_HOST) return
-    if (wide(rc) == ferry_last_status()) then
-      write (error_unit, '(a)') ferry_status_name(rc)//': '//ferry_last_error()
-    else
-      write (error_unit, '(a)') ferry_status_name(rc)
-    end if
-    flush (error_unit)
-    error stop 1
+    message = ferry_status_name(rc)
+    if (wide(rc) == ferry_last_status()) message = message//': '//ferry_last_error()
+    error stop message
   end subroutine
 
   integer(c_int) function ferry_refuse(status, message)

@@ -1,0 +1,88 @@
+//! Which CPUs ferry's threads may use, inside OpenMP programs and beside other MPI ranks.
+
+use std::ffi::c_int;
+use std::thread::JoinHandle;
+
+use once_cell::sync::Lazy;
+
+use crate::error::{Result, error};
+use crate::library::Library;
+use crate::settings::{MAX_THREADS, Settings};
+
+/// Users' kernels run on these stacks, so they get what a main thread usually has.
+const STACK_BYTES: usize = 8 << 20;
+const MASK_WORDS: usize = MAX_THREADS / 64;
+
+/// The CPUs of this process. Under `OMP_PROC_BIND` the OpenMP runtime has pinned the calling
+/// thread to one place, so its list of places is the only record of the rest.
+pub(super) fn cpus() -> &'static [usize] {
+    static CPUS: Lazy<Vec<usize>> = Lazy::new(|| {
+        let mut cpus = openmp_places().unwrap_or_default();
+        // SAFETY: `getpid` has no preconditions.
+        cpus.extend(affinity(0).into_iter().chain(affinity(unsafe { libc::getpid() })));
+        cpus.sort_unstable();
+        cpus.dedup();
+        cpus
+    });
+    &CPUS
+}
+
+/// This process's CPUs, but no more than its share of the node's.
+pub(super) fn fair_thread_count(settings: &Settings) -> usize {
+    let own = cpus().len();
+    // The standard library also knows the control group's quota, but sees only this thread's mask.
+    let own = std::thread::available_parallelism()
+        .map_or(own, |count| if count.get() < affinity(0).len() { count.get() } else { own });
+    // SAFETY: `sysconf` has no preconditions.
+    let online = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
+    let node = settings.job_cpus_on_node.unwrap_or(online).min(online);
+    let share = settings.ranks_on_node.map_or(own, |ranks| node / ranks.max(1));
+    own.min(share).max(1)
+}
+
+/// Whether the calling thread is one of a team of the user's.
+pub(super) fn in_parallel_region() -> bool {
+    type Query = unsafe extern "C" fn() -> c_int;
+    // SAFETY: the signature is the OpenMP specification's.
+    static IN_PARALLEL: Lazy<Option<Query>> = Lazy::new(|| unsafe { Library::PROCESS.function("omp_in_parallel") });
+    // SAFETY: the routine takes no arguments and may be called from any thread.
+    IN_PARALLEL.is_some_and(|in_parallel| unsafe { in_parallel() } != 0)
+}
+
+/// Starts a thread that may run on any of [`cpus`], whatever its creator is pinned to.
+pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let mut mask = [0u64; MASK_WORDS];
+    for &cpu in cpus().iter().filter(|&&cpu| cpu < MAX_THREADS) {
+        mask[cpu / 64] |= 1 << (cpu % 64);
+    }
+    let thread = std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(move || {
+        // SAFETY: the size is the mask's own. If the call fails, the inherited mask stays.
+        unsafe { libc::sched_setaffinity(0, size_of_val(&mask), mask.as_ptr().cast()) };
+        work();
+    });
+    thread.map_err(|why| {
+        error!(FERRY_ERROR_DRIVER, "could not start a thread ({why}); lower FERRY_NUM_THREADS or raise `ulimit -u`")
+    })
+}
+
+fn affinity(thread: libc::pid_t) -> Vec<usize> {
+    let mut mask = [0u64; MASK_WORDS];
+    // SAFETY: the size is the mask's own.
+    unsafe { libc::sched_getaffinity(thread, size_of_val(&mask), mask.as_mut_ptr().cast()) };
+    (0..MAX_THREADS).filter(|cpu| mask[cpu / 64] >> (cpu % 64) & 1 == 1).collect()
+}
+
+fn openmp_places() -> Option<Vec<usize>> {
+    // SAFETY: the signatures are the OpenMP specification's, and each list has the length that it asks for.
+    unsafe {
+        let places: unsafe extern "C" fn() -> c_int = Library::PROCESS.function("omp_get_num_places")?;
+        let size: unsafe extern "C" fn(c_int) -> c_int = Library::PROCESS.function("omp_get_place_num_procs")?;
+        let list: unsafe extern "C" fn(c_int, *mut c_int) = Library::PROCESS.function("omp_get_place_proc_ids")?;
+        let cpus = (0..places()).flat_map(|place| {
+            let mut ids = vec![0; size(place).max(0) as usize];
+            list(place, ids.as_mut_ptr());
+            ids
+        });
+        Some(cpus.map(|cpu| cpu as usize).collect())
+    }
+}

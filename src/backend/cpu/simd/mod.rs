@@ -1,0 +1,288 @@
+//! Vectors of doubles, with the instruction set chosen at run time.
+
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::ops::{Add, Mul, Sub};
+
+use crate::error::{Result, error};
+
+/// Doubles in a cache line, which is also the widest vector.
+pub const LINE: usize = 8;
+
+/// Adding it rounds a double to a whole number, which is then in the sum's low bits.
+const ROUNDING: f64 = 1.5 * (1u64 << 52) as f64;
+
+/// The Taylor coefficients of 2^x.
+const EXP2: [f64; 13] = {
+    let (mut terms, mut power) = ([1.0; 13], 1);
+    while power < terms.len() {
+        terms[power] = terms[power - 1] * std::f64::consts::LN_2 / power as f64;
+        power += 1;
+    }
+    terms
+};
+
+/// A vector register. Only [`Level::run`] names the types, and it does so only where the CPU has them.
+pub trait Vector: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
+    const LANES: usize;
+    const REGISTERS: usize;
+    type Mask: Copy;
+
+    fn splat(value: f64) -> Self;
+
+    /// # Safety
+    /// `from` has `LANES` values to read. It need not be aligned.
+    unsafe fn load(from: *const f64) -> Self;
+
+    /// # Safety
+    /// `to` has room for `LANES` values. It need not be aligned.
+    unsafe fn store(self, to: *mut f64);
+
+    /// Stores the first `count` lanes, at most `LANES`.
+    ///
+    /// # Safety
+    /// `to` has room for `count` values.
+    #[inline(always)]
+    unsafe fn store_first(self, to: *mut f64, count: usize) {
+        let mut lanes = [0.0; LINE];
+        // SAFETY: `lanes` holds any vector, and the caller vouches for `to`.
+        unsafe {
+            self.store(lanes.as_mut_ptr());
+            to.copy_from_nonoverlapping(lanes.as_ptr(), count);
+        }
+    }
+
+    /// Stores past the caches. [`finish_streaming`] must follow before the memory is read.
+    ///
+    /// # Safety
+    /// `to` has room for `LANES` values, and is aligned for the vector.
+    unsafe fn stream(self, to: *mut f64);
+
+    /// `self * factor + addend`.
+    fn mul_add(self, factor: Self, addend: Self) -> Self;
+    fn abs(self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn less(self, other: Self) -> Self::Mask;
+    /// One bit a lane, the first lane lowest.
+    fn bits(mask: Self::Mask) -> u32;
+    /// Zero in the lanes outside `mask`.
+    fn keep(self, mask: Self::Mask) -> Self;
+
+    /// The bits that make [`Self::select`] take this lane.
+    fn selector(lane: usize) -> u64;
+    /// Each lane from the lane of `self` that the same lane of `selectors` names.
+    fn select(self, selectors: Self) -> Self;
+
+    /// `self` times 2^n, where `rounded` is `n + ROUNDING` and the result is a normal number.
+    fn scale(self, rounded: Self) -> Self;
+
+    /// 2^(a b), for a product from -1020 to 0. The error is about an ulp.
+    #[inline(always)]
+    fn exp2_of_product(a: Self, b: Self) -> Self {
+        let rounded = a.mul_add(b, Self::splat(ROUNDING));
+        let x = a.mul_add(b, Self::splat(ROUNDING) - rounded);
+        let square = x * x;
+        // Two chains of half the length, for the latency.
+        let (mut even, mut odd) = (Self::splat(EXP2[12]), Self::splat(EXP2[11]));
+        for power in [10, 8, 6, 4, 2] {
+            even = even.mul_add(square, Self::splat(EXP2[power]));
+            odd = odd.mul_add(square, Self::splat(EXP2[power - 1]));
+        }
+        even.mul_add(x, odd).mul_add(x, Self::splat(1.0)).scale(rounded)
+    }
+}
+
+/// Code that is written once for every kind of vector. `run`, and all that it calls with vectors,
+/// must be `#[inline(always)]` and use no closures, or it is compiled without the instruction set.
+pub trait Vectorised {
+    type Output;
+    fn run<V: Vector>(self) -> Self::Output;
+}
+
+/// An instruction set that this CPU has.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Level(Set);
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+enum Set {
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+    Portable,
+}
+
+impl Level {
+    /// The best first.
+    pub fn available() -> Vec<Self> {
+        let sets = [
+            #[cfg(target_arch = "x86_64")]
+            (Set::Avx512, x86::has_avx512()),
+            #[cfg(target_arch = "x86_64")]
+            (Set::Avx2, is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")),
+            #[cfg(target_arch = "aarch64")]
+            (Set::Neon, true),
+            (Set::Portable, true),
+        ];
+        sets.into_iter().filter_map(|(set, present)| present.then_some(Self(set))).collect()
+    }
+
+    /// `FERRY_SIMD`, or else the best.
+    pub fn chosen() -> Result<Self> {
+        let available = Self::available();
+        let Some(wanted) = &crate::settings::get()?.simd else { return Ok(available[0]) };
+        available.iter().copied().find(|level| level.name() == wanted).ok_or_else(|| {
+            let names: Vec<_> = available.iter().map(|level| level.name()).collect();
+            error!(FERRY_ERROR_ENVIRONMENT, "FERRY_SIMD={wanted} is not accepted; on this CPU use {}", names.join(", "))
+        })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx512 => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx2 => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            Set::Neon => "neon",
+            Set::Portable => "portable",
+        }
+    }
+
+    #[inline]
+    pub fn run<W: Vectorised>(self, work: W) -> W::Output {
+        match self.0 {
+            // SAFETY: a `Level` exists only for a set that was detected.
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx512 => unsafe { x86::run_avx512(work) },
+            // SAFETY: the same.
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx2 => unsafe { x86::run_avx2(work) },
+            #[cfg(target_arch = "aarch64")]
+            Set::Neon => work.run::<neon::Neon>(),
+            Set::Portable => work.run::<portable::Portable>(),
+        }
+    }
+}
+
+/// Orders this thread's streaming stores before whatever it does next.
+#[inline]
+pub fn finish_streaming() {
+    // SAFETY: every x86-64 CPU has the instruction. Arm's streaming stores are ordered as its others are.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
+}
+
+/// A hint that this line will be needed. Any address will do.
+#[inline(always)]
+pub fn prefetch(_address: *const f64) {
+    // SAFETY: a prefetch cannot fault.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Line([f64; LINE]);
+
+/// Doubles that start on a cache line, in whole lines.
+#[derive(Default)]
+pub(crate) struct Aligned(Vec<Line>);
+
+impl Aligned {
+    pub(crate) const EMPTY: Self = Self(Vec::new());
+
+    pub(crate) fn zeroed(len: usize, purpose: &str) -> Result<Self> {
+        crate::error::try_filled(Line([0.0; LINE]), len.div_ceil(LINE), purpose).map(Self)
+    }
+
+    pub(crate) fn copy_of(values: &[f64], purpose: &str) -> Result<Self> {
+        let mut aligned = Self::zeroed(values.len(), purpose)?;
+        aligned[..values.len()].copy_from_slice(values);
+        Ok(aligned)
+    }
+}
+
+impl std::ops::Deref for Aligned {
+    type Target = [f64];
+
+    #[inline]
+    fn deref(&self) -> &[f64] {
+        // SAFETY: a line is exactly `LINE` doubles.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() * LINE) }
+    }
+}
+
+impl std::ops::DerefMut for Aligned {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        // SAFETY: a line is exactly `LINE` doubles.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len() * LINE) }
+    }
+}
+
+/// Writes methods that are one expression of intrinsics each.
+macro_rules! intrinsics {
+    ($($($keyword:ident)+($($arguments:tt)*) $(-> $result:ty)? = $body:expr;)*) => {$(
+        #[inline(always)]
+        #[allow(unused_unsafe, reason = "which intrinsics are safe depends on the target")]
+        $($keyword)+($($arguments)*) $(-> $result)? {
+            // SAFETY: the type is named only where the CPU has its instructions; pointers are the caller's promise.
+            unsafe { $body }
+        }
+    )*};
+}
+
+/// The three operators, from the intrinsics that do them.
+macro_rules! operators {
+    ($type:ty: $($trait:ident $method:ident $intrinsic:ident),*) => {$(
+        impl std::ops::$trait for $type {
+            type Output = Self;
+            $crate::backend::cpu::simd::intrinsics! { fn $method(self, other: Self) -> Self = Self($intrinsic(self.0, other.0)); }
+        }
+    )*};
+}
+
+use {intrinsics, operators};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct WorstExpError;
+
+    impl Vectorised for WorstExpError {
+        type Output = f64;
+
+        #[inline(always)]
+        fn run<V: Vector>(self) -> f64 {
+            let (mut random, mut worst) = (fastrand::Rng::with_seed(1), 0f64);
+            for trial in 0..20_000 {
+                let x = -random.f64() * if trial % 2 == 0 { 1020.0 } else { 2.0 };
+                let mut lanes = [0.0; LINE];
+                // SAFETY: a line holds any vector.
+                unsafe { V::exp2_of_product(V::splat(x), V::splat(1.0)).store(lanes.as_mut_ptr()) };
+                worst = worst.max((lanes[V::LANES - 1] / x.exp2() - 1.0).abs());
+            }
+            worst
+        }
+    }
+
+    #[test]
+    fn exp_agrees_with_libm_at_every_level() {
+        for level in Level::available() {
+            let worst = level.run(WorstExpError);
+            assert!(worst < 1e-15, "{}: {worst:e}", level.name());
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Two doubles in plain Rust, for any CPU.
+
+use super::{Vector, intrinsics, operators};
+
+type Pair = [f64; 2];
+
+#[derive(Clone, Copy)]
+pub(super) struct Portable(Pair);
+
+#[inline(always)]
+fn add(a: Pair, b: Pair) -> Pair {
+    [a[0] + b[0], a[1] + b[1]]
+}
+
+#[inline(always)]
+fn sub(a: Pair, b: Pair) -> Pair {
+    [a[0] - b[0], a[1] - b[1]]
+}
+
+#[inline(always)]
+fn mul(a: Pair, b: Pair) -> Pair {
+    [a[0] * b[0], a[1] * b[1]]
+}
+
+#[inline(always)]
+fn scale(value: f64, rounded: f64) -> f64 {
+    f64::from_bits(value.to_bits().wrapping_add(rounded.to_bits() << 52))
+}
+
+operators!(Portable: Add add add, Sub sub sub, Mul mul mul);
+
+impl Vector for Portable {
+    const LANES: usize = 2;
+    const REGISTERS: usize = 16;
+    type Mask = [bool; 2];
+
+    intrinsics! {
+        fn splat(value: f64) -> Self = Self([value; 2]);
+        unsafe fn load(from: *const f64) -> Self = Self(from.cast::<Pair>().read());
+        unsafe fn store(self, to: *mut f64) = to.cast::<Pair>().write(self.0);
+        unsafe fn stream(self, to: *mut f64) = self.store(to);
+        // Without the instruction, a fused multiply and add would be a library call.
+        fn mul_add(self, factor: Self, addend: Self) -> Self = self * factor + addend;
+        fn abs(self) -> Self = Self(self.0.map(f64::abs));
+        fn max(self, other: Self) -> Self = Self([self.0[0].max(other.0[0]), self.0[1].max(other.0[1])]);
+        fn less(self, other: Self) -> [bool; 2] = [self.0[0] < other.0[0], self.0[1] < other.0[1]];
+        fn bits(mask: [bool; 2]) -> u32 = u32::from(mask[0]) | u32::from(mask[1]) << 1;
+        fn keep(self, mask: [bool; 2]) -> Self = Self([0, 1].map(|lane| if mask[lane] { self.0[lane] } else { 0.0 }));
+        fn selector(lane: usize) -> u64 = lane as u64;
+        fn select(self, selectors: Self) -> Self = Self(selectors.0.map(|lane| self.0[lane.to_bits() as usize & 1]));
+        fn scale(self, rounded: Self) -> Self = Self([scale(self.0[0], rounded.0[0]), scale(self.0[1], rounded.0[1])]);
+    }
+}

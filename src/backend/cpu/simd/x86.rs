@@ -1,0 +1,122 @@
+//! AVX-512 and AVX2.
+
+use std::arch::x86_64::*;
+
+use super::{EXP2, ROUNDING, Vector, Vectorised, intrinsics, operators};
+
+/// The four parts that every server CPU with AVX-512 has.
+pub(super) fn has_avx512() -> bool {
+    is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512bw")
+}
+
+#[target_feature(enable = "avx512f,avx512dq,avx2,fma")]
+pub(super) fn run_avx512<W: Vectorised>(work: W) -> W::Output {
+    work.run::<Avx512>()
+}
+
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn run_avx2<W: Vectorised>(work: W) -> W::Output {
+    work.run::<Avx2>()
+}
+
+/// 2^(k/16).
+static SIXTEENTHS: [f64; 16] = [
+    1.0,
+    1.0442737824274138,
+    1.0905077326652577,
+    1.1387886347566916,
+    1.189207115002721,
+    1.241857812073484,
+    1.2968395546510096,
+    1.3542555469368927,
+    std::f64::consts::SQRT_2,
+    1.4768261459394993,
+    1.5422108254079407,
+    1.6104903319492543,
+    1.681792830507429,
+    1.7562521603732995,
+    1.8340080864093424,
+    1.9152065613971474,
+];
+
+#[derive(Clone, Copy)]
+struct Avx512(__m512d);
+
+operators!(Avx512: Add add _mm512_add_pd, Sub sub _mm512_sub_pd, Mul mul _mm512_mul_pd);
+
+impl Vector for Avx512 {
+    const LANES: usize = 8;
+    const REGISTERS: usize = 32;
+    type Mask = __mmask8;
+
+    intrinsics! {
+        fn splat(value: f64) -> Self = Self(_mm512_set1_pd(value));
+        unsafe fn load(from: *const f64) -> Self = Self(_mm512_loadu_pd(from));
+        unsafe fn store(self, to: *mut f64) = _mm512_storeu_pd(to, self.0);
+        unsafe fn store_first(self, to: *mut f64, count: usize) = _mm512_mask_storeu_pd(to, ((1u32 << count) - 1) as u8, self.0);
+        unsafe fn stream(self, to: *mut f64) = _mm512_stream_pd(to, self.0);
+        fn mul_add(self, factor: Self, addend: Self) -> Self = Self(_mm512_fmadd_pd(self.0, factor.0, addend.0));
+        fn abs(self) -> Self = Self(_mm512_abs_pd(self.0));
+        fn max(self, other: Self) -> Self = Self(_mm512_max_pd(self.0, other.0));
+        fn less(self, other: Self) -> __mmask8 = _mm512_cmp_pd_mask::<_CMP_LT_OQ>(self.0, other.0);
+        fn bits(mask: __mmask8) -> u32 = mask.into();
+        fn keep(self, mask: __mmask8) -> Self = Self(_mm512_maskz_mov_pd(mask, self.0));
+        fn selector(lane: usize) -> u64 = lane as u64;
+        fn select(self, selectors: Self) -> Self = Self(_mm512_permutexvar_pd(_mm512_castpd_si512(selectors.0), self.0));
+        fn scale(self, rounded: Self) -> Self = Self(_mm512_scalef_pd(self.0, (rounded - Self::splat(ROUNDING)).0));
+    }
+
+    /// Rounds to sixteenths, which a table in two registers resolves, and so halves the polynomial.
+    #[inline(always)]
+    fn exp2_of_product(a: Self, b: Self) -> Self {
+        let rounding = Self::splat(ROUNDING / 16.0);
+        let rounded = a.mul_add(b, rounding);
+        let sixteenths = rounded - rounding;
+        // SAFETY: the CPU has AVX-512, and the table has 16 entries.
+        unsafe {
+            let x = Self(_mm512_fmsub_pd(a.0, b.0, sixteenths.0));
+            let (low, high) = (Self::load(SIXTEENTHS.as_ptr()), Self::load(SIXTEENTHS.as_ptr().add(8)));
+            let base = Self(_mm512_permutex2var_pd(low.0, _mm512_castpd_si512(rounded.0), high.0));
+            let mut series = Self::splat(EXP2[6]);
+            for power in [5, 4, 3, 2, 1, 0] {
+                series = series.mul_add(x, Self::splat(EXP2[power]));
+            }
+            Self(_mm512_scalef_pd((series * base).0, sixteenths.0))
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Avx2(__m256d);
+
+operators!(Avx2: Add add _mm256_add_pd, Sub sub _mm256_sub_pd, Mul mul _mm256_mul_pd);
+
+impl Vector for Avx2 {
+    const LANES: usize = 4;
+    const REGISTERS: usize = 16;
+    type Mask = __m256d;
+
+    intrinsics! {
+        fn splat(value: f64) -> Self = Self(_mm256_set1_pd(value));
+        unsafe fn load(from: *const f64) -> Self = Self(_mm256_loadu_pd(from));
+        unsafe fn store(self, to: *mut f64) = _mm256_storeu_pd(to, self.0);
+        unsafe fn stream(self, to: *mut f64) = _mm256_stream_pd(to, self.0);
+        fn mul_add(self, factor: Self, addend: Self) -> Self = Self(_mm256_fmadd_pd(self.0, factor.0, addend.0));
+        fn abs(self) -> Self = Self(_mm256_andnot_pd(_mm256_set1_pd(-0.0), self.0));
+        fn max(self, other: Self) -> Self = Self(_mm256_max_pd(self.0, other.0));
+        fn less(self, other: Self) -> __m256d = _mm256_cmp_pd::<_CMP_LT_OQ>(self.0, other.0);
+        fn bits(mask: __m256d) -> u32 = _mm256_movemask_pd(mask) as u32;
+        fn keep(self, mask: __m256d) -> Self = Self(_mm256_and_pd(self.0, mask));
+        // A double is two lanes of the 32-bit permute.
+        fn selector(lane: usize) -> u64 = (2 * lane as u64) | (2 * lane as u64 + 1) << 32;
+        fn select(self, selectors: Self) -> Self =
+            Self(_mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(self.0), _mm256_castpd_si256(selectors.0))));
+        fn scale(self, rounded: Self) -> Self = Self(_mm256_castsi256_pd(_mm256_add_epi64(
+            _mm256_castpd_si256(self.0),
+            _mm256_slli_epi64::<52>(_mm256_castpd_si256(rounded.0)),
+        )));
+    }
+}

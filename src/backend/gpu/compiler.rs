@@ -1,0 +1,299 @@
+//! NVRTC and hipRTC, which compile in this process and need no GPU.
+
+use std::ffi::{CString, c_char, c_int};
+use std::fmt;
+use std::path::PathBuf;
+
+use once_cell::sync::OnceCell;
+
+use super::table::{Call, Refusal, call, load_table, table};
+use super::{Gpu, hip};
+use crate::error::{Error, Result, error, fail};
+use crate::library::{Library, buffer_text, c_text};
+
+/// The code that both compilers return for errors in the source.
+const COMPILATION_FAILED: c_int = 6;
+/// NVRTC's sonames, the newest first, each with the CUDA major version that it belongs to.
+const NVRTC: [(u32, &str); 3] = [(13, "libnvrtc.so.13"), (12, "libnvrtc.so.12"), (11, "libnvrtc.so.11.2")];
+
+/// What GPU code is compiled for.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub(crate) enum Target {
+    /// `sm_80`: machine code for that capability and later minor versions.
+    Cubin(u32),
+    /// `compute_80`: the driver compiles it for that capability or any later one.
+    Ptx(u32),
+    /// `gfx90a`, perhaps with features: `gfx90a:xnack-`.
+    Amd(String),
+}
+
+impl Target {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let capability = |prefix| name.strip_prefix(prefix)?.parse().ok();
+        let is_amd = name.strip_prefix("gfx").is_some_and(|rest| {
+            !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":+-".contains(&byte))
+        });
+        (capability("sm_").map(Self::Cubin).or(capability("compute_").map(Self::Ptx)))
+            .or(is_amd.then(|| Self::Amd(name.into())))
+    }
+
+    /// How well code for this target suits `device`, higher being better; `None` if it cannot run there.
+    pub(crate) fn fit(&self, device: &Self) -> Option<u32> {
+        match (self, device) {
+            (Self::Cubin(code), Self::Cubin(card)) => (code / 10 == card / 10 && code <= card).then_some(1000 + code),
+            (Self::Ptx(code), Self::Cubin(card)) => (code <= card).then_some(*code),
+            (Self::Amd(code), Self::Amd(card)) => {
+                let (mut code, mut card) = (code.split(':'), card.split(':'));
+                let same_processor = code.next() == card.next();
+                let features = code.clone().count() as u32;
+                (same_processor && code.all(|stated| card.clone().any(|has| has == stated))).then_some(features)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cubin(capability) => write!(f, "sm_{capability}"),
+            Self::Ptx(capability) => write!(f, "compute_{capability}"),
+            Self::Amd(id) => f.write_str(id),
+        }
+    }
+}
+
+table! {
+    struct Calls {
+        version(*mut c_int, *mut c_int);
+        error_text(c_int) -> *const c_char;
+        create(*mut usize, *const c_char, *const c_char, c_int, *const *const c_char, *const *const c_char);
+        compile(usize, c_int, *const *const c_char);
+        log_size(usize, *mut usize);
+        log(usize, *mut c_char);
+        code_size(usize, *mut usize);
+        code(usize, *mut c_char);
+        destroy(*mut usize);
+    }
+}
+
+/// One of the two compilers, set up for one target.
+pub(crate) struct Compiler {
+    name: &'static str,
+    calls: Calls,
+    library: Library,
+    target: Target,
+}
+
+impl Compiler {
+    /// The compiler whose code suits `gpu` and its driver best.
+    pub(crate) fn for_device(gpu: &Gpu) -> Result<Self> {
+        let Target::Cubin(capability) = gpu.target else { return Self::for_target(&gpu.target) };
+        // A driver loads cubins of its own major version and earlier ones, so those come first.
+        let (loadable, newer): (Vec<_>, Vec<_>) = (0..NVRTC.len()).partition(|&at| NVRTC[at].0 <= gpu.version.0);
+        let order = || loadable.iter().chain(newer.iter().rev()).filter_map(|&at| Nvrtc::open(at));
+        let exact = order().find(|nvrtc| nvrtc.capabilities.contains(&capability));
+        // A card newer than the compiler gets PTX, which its driver finishes.
+        let as_ptx =
+            |nvrtc: &'static Nvrtc| Some((nvrtc, *nvrtc.capabilities.iter().filter(|&&c| c < capability).max()?));
+        match (exact, || order().find_map(as_ptx)) {
+            (Some(nvrtc), _) => nvrtc.compiler(gpu.target.clone()),
+            (None, older) => {
+                older().map_or_else(|| Err(no_nvrtc(&gpu.target)), |(nvrtc, c)| nvrtc.compiler(Target::Ptx(c)))
+            }
+        }
+    }
+
+    pub(crate) fn for_target(target: &Target) -> Result<Self> {
+        let (Target::Cubin(capability) | Target::Ptx(capability)) = target else { return Self::hiprtc(target) };
+        // The oldest compiler that knows the target makes the code that most drivers accept.
+        let mut installed = (0..NVRTC.len()).rev().filter_map(Nvrtc::open);
+        let nvrtc = installed.find(|nvrtc| nvrtc.capabilities.contains(capability));
+        nvrtc.ok_or_else(|| no_nvrtc(target))?.compiler(target.clone())
+    }
+
+    fn hiprtc(target: &Target) -> Result<Self> {
+        let bind = |library| {
+            let calls = load_table!(
+                library,
+                Calls {
+                    version: hiprtcVersion,
+                    error_text: hiprtcGetErrorString,
+                    create: hiprtcCreateProgram,
+                    compile: hiprtcCompileProgram,
+                    log_size: hiprtcGetProgramLogSize,
+                    log: hiprtcGetProgramLog,
+                    code_size: hiprtcGetCodeSize,
+                    code: hiprtcGetCode,
+                    destroy: hiprtcDestroyProgram,
+                }
+            );
+            Ok::<_, &str>(Self { name: "hipRTC", calls, library, target: target.clone() })
+        };
+        // ROCm 5 keeps it in the runtime, 7 in a library of its own, and 6 in both.
+        let (runtime, major) = hip::runtime().map_or((None, None), |(library, major)| (Some(library), Some(major)));
+        let sonames: Vec<_> = major
+            .map_or(hip::MAJOR_VERSIONS.to_vec(), |major| vec![major])
+            .iter()
+            .map(|m| format!("libhiprtc.so.{m}"))
+            .collect();
+        let own_library = hip::open_rocm(&sonames).ok();
+        own_library.into_iter().chain(runtime).find_map(|library| bind(library).ok()).ok_or_else(|| {
+            error!(
+                FERRY_ERROR_NOT_INSTALLED,
+                "compiling for {target} needs hipRTC (libhiprtc); install ROCm's HIP runtime, or set ROCM_PATH"
+            )
+        })
+    }
+
+    pub(crate) fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// Changes whenever the compiler's output might. hipRTC's own version number does not follow its releases.
+    pub(crate) fn identity(&self) -> String {
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: the call stores two `int`s. If it fails, the file still tells releases apart.
+        unsafe { (self.calls.version.function)(&mut major, &mut minor) };
+        format!("{} {major}.{minor} {} {:?}", self.name, self.library.file_identity(), self.options())
+    }
+
+    fn options(&self) -> [String; 3] {
+        match &self.target {
+            Target::Amd(id) => [format!("--offload-arch={id}"), "-std=c++14".into(), "-O3".into()],
+            nvidia => [
+                format!("--gpu-architecture={nvidia}"),
+                "--std=c++14".into(),
+                "--device-as-default-execution-space".into(),
+            ],
+        }
+    }
+
+    /// The error for bad source is `FERRY_ERROR_COMPILE`, with the compiler's log as its message.
+    pub(crate) fn compile(&self, source: &str) -> Result<Vec<u8>> {
+        let c_string =
+            |text: &str| CString::new(text).map_err(|_| error!(FERRY_ERROR_COMPILE, "the source holds a NUL byte"));
+        let source = c_string(source)?;
+        let options = self.options().iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
+        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+        let (calls, none, mut program) = (&self.calls, std::ptr::null(), 0);
+
+        // SAFETY: the texts are NUL-terminated and outlive the program, each buffer has the size
+        // that the compiler asked for, and the program is destroyed once.
+        unsafe {
+            call!(calls.create, &mut program, source.as_ptr(), c"ferry-generated.cu".as_ptr(), 0, none, none)
+                .map_err(|refusal| self.explain(refusal, ""))?;
+            let fetch = |size_of: &Call<unsafe extern "C" fn(usize, *mut usize) -> c_int>,
+                         get: &Call<unsafe extern "C" fn(usize, *mut c_char) -> c_int>| {
+                let mut size = 0;
+                call!(size_of, program, &mut size)?;
+                let mut bytes = vec![0u8; size + 1];
+                call!(get, program, bytes.as_mut_ptr().cast())?;
+                bytes.truncate(size);
+                Ok(bytes)
+            };
+            let compiled = call!(calls.compile, program, options.len() as c_int, options.as_ptr());
+            let code = compiled.and_then(|()| fetch(&calls.code_size, &calls.code)).map_err(|refusal| {
+                self.explain(refusal, &buffer_text(&fetch(&calls.log_size, &calls.log).unwrap_or_default()))
+            });
+            let destroyed = call!(calls.destroy, &mut program).or_else(|_| call!(calls.destroy, &mut program));
+            code.and_then(|code| destroyed.map(|()| code).map_err(|refusal| self.explain(refusal, "")))
+        }
+    }
+
+    fn explain(&self, Refusal { call, code }: Refusal, log: &str) -> Error {
+        if code == COMPILATION_FAILED && !log.trim().is_empty() {
+            return error!(FERRY_ERROR_COMPILE, "{}", log.trim());
+        }
+        // SAFETY: the call returns a static string for any code.
+        let text = unsafe { c_text((self.calls.error_text.function)(code)) };
+        error!(
+            FERRY_ERROR_DRIVER,
+            "{call} returned {text} ({code}) for {}; check that {} is whole and knows that target. {log}",
+            self.target,
+            self.name
+        )
+    }
+}
+
+struct Nvrtc {
+    library: Library,
+    capabilities: Vec<u32>,
+}
+
+impl Nvrtc {
+    /// Entry `at` of [`NVRTC`]: wherever the loader looks, then where the toolkit installs it.
+    fn open(at: usize) -> Option<&'static Self> {
+        static OPENED: [OnceCell<Nvrtc>; NVRTC.len()] = [const { OnceCell::new() }; _];
+        let open = || {
+            let soname = NVRTC[at].1;
+            let roots =
+                ["CUDA_HOME", "CUDA_PATH"].iter().filter_map(std::env::var_os).chain(["/usr/local/cuda".into()]);
+            let installed = roots.map(|root| PathBuf::from(root).join("lib64").join(soname));
+            let library = Library::open_first([soname.into()].into_iter().chain(installed)).ok()?;
+            // SAFETY: the signatures are `nvrtc.h`'s, and the list has the length that the first call gives.
+            unsafe {
+                let count_of: unsafe extern "C" fn(*mut c_int) -> c_int =
+                    library.function("nvrtcGetNumSupportedArchs")?;
+                let list: unsafe extern "C" fn(*mut u32) -> c_int = library.function("nvrtcGetSupportedArchs")?;
+                let mut count = 0;
+                (count_of(&mut count) == 0).then_some(())?;
+                let mut capabilities = vec![0; count as usize];
+                (list(capabilities.as_mut_ptr()) == 0).then_some(Self { library, capabilities })
+            }
+        };
+        OPENED[at].get_or_try_init(|| open().ok_or(())).ok()
+    }
+
+    fn compiler(&self, target: Target) -> Result<Compiler> {
+        let bind = || {
+            let mut calls = load_table!(
+                self.library,
+                Calls {
+                    version: nvrtcVersion,
+                    error_text: nvrtcGetErrorString,
+                    create: nvrtcCreateProgram,
+                    compile: nvrtcCompileProgram,
+                    log_size: nvrtcGetProgramLogSize,
+                    log: nvrtcGetProgramLog,
+                    code_size: nvrtcGetCUBINSize,
+                    code: nvrtcGetCUBIN,
+                    destroy: nvrtcDestroyProgram,
+                }
+            );
+            if let Target::Ptx(_) = target {
+                calls = load_table!(self.library, Calls { code_size: nvrtcGetPTXSize, code: nvrtcGetPTX; ..calls });
+            }
+            Ok::<_, &str>(calls)
+        };
+        match bind() {
+            Ok(calls) => Ok(Compiler { name: "NVRTC", calls, library: self.library, target }),
+            Err(symbol) => {
+                fail!(FERRY_ERROR_NOT_INSTALLED, "this NVRTC lacks {symbol}; install that of CUDA 11.2 or later")
+            }
+        }
+    }
+}
+
+fn no_nvrtc(target: &Target) -> Error {
+    error!(
+        FERRY_ERROR_NOT_INSTALLED,
+        "compiling for {target} needs an NVRTC (libnvrtc) that knows it, and none was found. Install the CUDA toolkit \
+         (version 12 or older for cards before sm_75) and put its lib64 on LD_LIBRARY_PATH or set CUDA_HOME, or compile \
+         ahead of time with `ferry compile`"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_runs_where_the_vendors_say() {
+        let runs = |code: &str, card: &str| Target::named(code).unwrap().fit(&Target::named(card).unwrap()).is_some();
+        assert!(runs("sm_80", "sm_86") && runs("compute_60", "sm_90"));
+        assert!(!runs("sm_86", "sm_80") && !runs("sm_80", "sm_90") && !runs("compute_90", "sm_80"));
+        assert!(runs("gfx90a", "gfx90a:sramecc+:xnack-") && runs("gfx90a:xnack-", "gfx90a:sramecc+:xnack-"));
+        assert!(!runs("gfx90a:xnack+", "gfx90a:sramecc+:xnack-") && !runs("gfx90a", "gfx906"));
+    }
+}

@@ -1,0 +1,233 @@
+//! One GPU back end, over a table of CUDA's or HIP's functions.
+
+pub(crate) mod compiler;
+mod cuda;
+mod discover;
+mod health;
+mod hip;
+#[cfg(any(feature = "cuda", feature = "hip"))]
+mod linked;
+mod module;
+mod queue;
+mod table;
+mod vendor;
+
+use std::collections::BTreeMap;
+use std::ffi::c_int;
+
+pub(crate) use discover::discover;
+pub(crate) use module::{Function, Module};
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+pub(crate) use queue::{Event, Lane, Launch, Queue};
+use table::{Refusal, Reply, call};
+use vendor::{Calls, Vendor};
+
+use super::{Backend, Facts, Foreign, MemoryKind};
+use crate::error::{Error, Result, error, say};
+use crate::settings::BackendKind;
+
+const ATTACH_GLOBAL: u32 = 1;
+const PINNED_PORTABLE_AND_MAPPED: u32 = 3;
+
+pub(crate) struct Gpu {
+    kind: BackendKind,
+    vendor: &'static dyn Vendor,
+    /// The driver's version, as major and minor.
+    version: (u32, u32),
+    ordinal: c_int,
+    handle: c_int,
+    facts: Facts,
+    target: compiler::Target,
+    max_pitch: usize,
+    /// Opened at first use, so that an MPI rank pays only for its own card.
+    context: OnceCell<usize>,
+    health: health::Health,
+    /// Streams for synchronous calls. Each call takes its own, so a long copy delays no other thread.
+    idle_lanes: Mutex<Vec<queue::Lane>>,
+    /// By ordinal: whether this device can reach that one's memory.
+    peers: Mutex<BTreeMap<c_int, bool>>,
+    /// What the driver refused to take back, for [`Gpu::trim`] to offer again.
+    unreleased: Mutex<Vec<Resource>>,
+}
+
+#[derive(Clone, Copy)]
+enum Resource {
+    Memory(usize),
+    Pinned(usize),
+    Stream(usize),
+    Event(usize),
+    Module(usize),
+}
+
+impl Gpu {
+    pub(crate) fn target(&self) -> &compiler::Target {
+        &self.target
+    }
+
+    pub(crate) fn same_vendor(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+
+    pub(crate) fn is_lost(&self) -> bool {
+        self.health.is_lost()
+    }
+
+    /// Fails once the device is lost.
+    #[inline]
+    pub(crate) fn check_health(&self) -> Result<()> {
+        self.health.check(&self.facts)
+    }
+
+    /// What the driver knows of an address.
+    pub(crate) fn locate(&self, address: usize) -> Result<Option<Foreign>> {
+        self.in_context(|_| self.vendor.locate(address, self.ordinal))
+    }
+
+    /// Gives back everything that is held only to be fast.
+    pub(crate) fn trim(&self) {
+        drop(std::mem::take(&mut *self.idle_lanes.lock()));
+        let unreleased = std::mem::take(&mut *self.unreleased.lock());
+        unreleased.into_iter().for_each(|resource| self.give_back(resource));
+    }
+
+    /// Runs driver calls with this device current, and leaves the thread as it was found.
+    fn in_context<T>(&self, work: impl FnOnce(&Calls) -> Reply<T>) -> Result<T> {
+        self.check_health()?;
+        self.try_in_context(work).map_err(|refusal| self.explain(refusal))
+    }
+
+    fn try_in_context<T>(&self, work: impl FnOnce(&Calls) -> Reply<T>) -> Reply<T> {
+        let context = self.context()?;
+        let saved = self.vendor.enter(context)?;
+        let reply = work(self.vendor.calls());
+        // The work is done and its result must not be lost, so insist, and then only warn.
+        if let Err(refusal) = self.vendor.leave(context, saved).or_else(|_| self.vendor.leave(context, saved)) {
+            self.warn(refusal, "this thread's current device may have changed");
+        }
+        reply
+    }
+
+    fn context(&self) -> Reply<usize> {
+        self.context.get_or_try_init(|| self.vendor.open_context(self.handle)).copied()
+    }
+
+    /// Turns one expected code into `None`.
+    fn unless<T>(&self, code: c_int, reply: Reply<T>) -> Reply<Option<T>> {
+        match reply {
+            Err(refusal) if refusal.code == code => {
+                self.vendor.forget_error();
+                Ok(None)
+            }
+            reply => reply.map(Some),
+        }
+    }
+
+    #[cold]
+    fn explain(&self, Refusal { call, code }: Refusal) -> Error {
+        let cause = format!("{call} returned {}", self.vendor.describe(code));
+        self.vendor.forget_error();
+        let name = &self.facts.name;
+        match code {
+            _ if vendor::FAULTS.contains(&code) => {
+                self.health.record_fault(cause);
+                self.health.report(&self.facts)
+            }
+            vendor::OUT_OF_MEMORY => {
+                error!(FERRY_ERROR_OUT_OF_MEMORY, "{name}: {cause}; free device memory, or call ferry_pool_trim")
+            }
+            _ => error!(FERRY_ERROR_DRIVER, "{name}: {cause}; run `ferry info` to check the device and its driver"),
+        }
+    }
+
+    /// For failures that no call can return. A lost device and a driver that has shut down stay quiet.
+    #[cold]
+    fn warn(&self, refusal: Refusal, consequence: &str) -> bool {
+        if vendor::FAULTS.contains(&refusal.code) {
+            self.health.record_fault(format!("{} returned {}", refusal.call, self.vendor.describe(refusal.code)));
+        }
+        let worth_saying = refusal.code != vendor::SHUT_DOWN && !self.health.is_lost();
+        if worth_saying {
+            say(format_args!("warning: {}; {consequence}", self.explain(refusal)));
+        }
+        worth_saying
+    }
+
+    fn give_back(&self, resource: Resource) {
+        // SAFETY: each resource's owner gives it back once, when nothing uses it any more.
+        let reply = self.try_in_context(|calls| unsafe {
+            match resource {
+                Resource::Memory(address) => call!(calls.free, address),
+                Resource::Pinned(address) => call!(calls.free_pinned, address),
+                Resource::Stream(stream) => call!(calls.stream_destroy, stream),
+                Resource::Event(event) => call!(calls.event_destroy, event),
+                Resource::Module(module) => call!(calls.module_unload, module),
+            }
+        });
+        if reply.is_err_and(|refusal| self.warn(refusal, "ferry_pool_trim will try the release again")) {
+            self.unreleased.lock().push(resource);
+        }
+    }
+
+    /// Whether this device can reach `peer`'s memory, enabling that the first time.
+    fn reaches(&self, peer: &Self) -> Result<bool> {
+        let mut peers = self.peers.lock();
+        if let Some(&known) = peers.get(&peer.ordinal) {
+            return Ok(known);
+        }
+        let reaches = self.in_context(|calls| {
+            let mut can = 0;
+            // SAFETY: the call stores one `int`.
+            unsafe { call!(calls.can_access_peer, &mut can, self.handle, peer.handle) }?;
+            if can != 0 {
+                self.unless(vendor::PEER_ALREADY_ENABLED, self.vendor.enable_peer(peer.context()?))?;
+            }
+            Ok(can != 0)
+        })?;
+        peers.insert(peer.ordinal, reaches);
+        Ok(reaches)
+    }
+}
+
+impl Backend for Gpu {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Option<usize>> {
+        self.in_context(|calls| {
+            let mut address = 0;
+            // SAFETY: each call stores one address.
+            let reply = unsafe {
+                match kind {
+                    MemoryKind::Device => call!(calls.allocate, &mut address, bytes),
+                    MemoryKind::Managed => call!(calls.allocate_managed, &mut address, bytes, ATTACH_GLOBAL),
+                    MemoryKind::Pinned => call!(calls.allocate_pinned, &mut address, bytes, PINNED_PORTABLE_AND_MAPPED),
+                }
+            };
+            self.unless(vendor::OUT_OF_MEMORY, reply.map(|()| address))
+        })
+    }
+
+    unsafe fn release(&self, kind: MemoryKind, address: usize) {
+        self.give_back(if kind == MemoryKind::Pinned { Resource::Pinned(address) } else { Resource::Memory(address) });
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        let mut free = 0;
+        // SAFETY: the call stores two sizes.
+        self.in_context(|calls| unsafe { call!(calls.memory_info, &mut free, &mut 0) }).map(|()| free)
+    }
+
+    fn immediate_queue(&'static self) -> super::Queue {
+        super::Queue::Gpu(Queue::immediate(self))
+    }
+
+    fn create_queue(&'static self) -> Result<super::Queue> {
+        Queue::create(self).map(super::Queue::Gpu)
+    }
+
+    fn gpu(&'static self) -> Option<&'static Gpu> {
+        Some(self)
+    }
+}

@@ -1,0 +1,128 @@
+//! What CUDA's driver API and HIP's module API share, and where they differ.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+
+use super::compiler::Target;
+use super::table::{Refusal, Reply, table};
+use crate::backend::{End, Facts, Foreign};
+
+// Codes on which the vendors agree.
+pub(super) const INVALID_VALUE: c_int = 1;
+pub(super) const OUT_OF_MEMORY: c_int = 2;
+pub(super) const SHUT_DOWN: c_int = 4;
+pub(super) const NO_DEVICE: c_int = 100;
+pub(super) const NO_BINARY_FOR_GPU: c_int = 209;
+pub(super) const PTX_TOO_NEW: c_int = 222;
+pub(super) const NOT_FOUND: c_int = 500;
+pub(super) const NOT_READY: c_int = 600;
+pub(super) const PEER_ALREADY_ENABLED: c_int = 704;
+/// After these, the context refuses everything until the process ends.
+pub(super) const FAULTS: [c_int; 10] = [214, 700, 702, 710, 714, 715, 716, 717, 718, 719];
+
+table! {
+    pub(super) struct Calls {
+        init(c_uint);
+        version(*mut c_int);
+        device_count(*mut c_int);
+        device_handle(*mut c_int, c_int);
+        device_name(*mut c_char, c_int, c_int);
+        device_bus_id(*mut c_char, c_int, c_int);
+        device_memory(*mut usize, c_int);
+        can_access_peer(*mut c_int, c_int, c_int);
+        memory_info(*mut usize, *mut usize);
+        allocate(*mut usize, usize);
+        allocate_managed(*mut usize, usize, c_uint);
+        allocate_pinned(*mut usize, usize, c_uint);
+        free(usize);
+        free_pinned(usize);
+        prefetch(usize, usize, c_int, usize);
+        copy_to_device(usize, usize, usize, usize);
+        copy_to_host(usize, usize, usize, usize);
+        copy_on_device(usize, usize, usize, usize);
+        fill(usize, u8, usize, usize);
+        stream_create(*mut usize, c_uint);
+        stream_destroy(usize);
+        stream_wait(usize);
+        stream_query(usize);
+        stream_wait_event(usize, usize, c_uint);
+        event_create(*mut usize, c_uint);
+        event_destroy(usize);
+        event_record(usize, usize);
+        event_wait(usize);
+        event_query(usize);
+        event_milliseconds(*mut f32, usize, usize);
+        module_load(*mut usize, *const c_void);
+        module_unload(usize);
+        module_function(*mut usize, usize, *const c_char);
+        launch(usize, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, usize, *mut *mut c_void, *mut *mut c_void);
+    }
+}
+
+/// One end of a three-dimensional copy.
+#[derive(Clone, Copy)]
+pub(super) struct Pitched {
+    pub(super) end: End,
+    /// Bytes from row to row.
+    pub(super) pitch: usize,
+    /// Rows from slice to slice.
+    pub(super) rows: usize,
+}
+
+/// Why a back end has no devices.
+#[derive(Clone, Debug)]
+pub(crate) struct Unusable {
+    /// The cause and the remedy.
+    pub(crate) reason: String,
+    /// A card seems to be there, so the user would expect it to work.
+    pub(crate) card_present: bool,
+}
+
+/// The true differences between vendors. A context is CUDA's primary context, or HIP's device number.
+pub(super) trait Vendor: Send + Sync {
+    fn calls(&self) -> &Calls;
+
+    /// The driver's name and words for a code.
+    fn describe(&self, code: c_int) -> String;
+
+    /// Why the driver would not start, or has no device.
+    fn unusable(&self, refusal: Refusal) -> Unusable;
+
+    /// Fills in architecture, size and abilities, and gives the target and the longest pitch of a copy.
+    fn inspect(&self, device: c_int, facts: &mut Facts) -> Reply<(Target, usize)>;
+
+    fn open_context(&self, device: c_int) -> Reply<usize>;
+
+    /// Makes `context` current on this thread, and returns what `leave` needs to undo that.
+    fn enter(&self, context: usize) -> Reply<usize>;
+
+    fn leave(&self, context: usize, saved: usize) -> Reply;
+
+    /// Clears what a refusal left behind for the program's own error checks to find.
+    fn forget_error(&self) {}
+
+    /// Lets the current context reach the memory of `peer`.
+    fn enable_peer(&self, peer: usize) -> Reply;
+
+    fn locate(&self, address: usize, ordinal: c_int) -> Reply<Option<Foreign>>;
+
+    /// # Safety
+    /// Each end is an address and its context, valid for `bytes` until the stream has passed the copy.
+    unsafe fn copy_peer(&self, dst: (usize, usize), src: (usize, usize), bytes: usize, stream: usize) -> Reply;
+
+    /// `extent` is bytes in a row, rows and slices.
+    ///
+    /// # Safety
+    /// Both ends are valid for `extent` until the stream has passed the copy.
+    unsafe fn copy_3d(&self, dst: Pitched, src: Pitched, extent: [usize; 3], stream: usize) -> Reply;
+}
+
+/// The device masks in force, as a sentence to append; empty if there is none.
+pub(super) fn masks_in_force(names: &[&str]) -> String {
+    let set = |name: &&str| Some(format!("{name}=\"{}\"", std::env::var_os(name)?.to_string_lossy()));
+    let masks: Vec<_> = names.iter().filter_map(set).collect();
+    if masks.is_empty() {
+        String::new()
+    } else {
+        format!("; masks in force, which can hide every card: {}", masks.join(", "))
+    }
+}

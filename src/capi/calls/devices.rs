@@ -1,0 +1,121 @@
+//! Errors, identity, devices and counters.
+
+use std::ffi::{c_char, c_int};
+
+use super::numbered;
+use crate::backend::cpu::threads;
+use crate::capi::convert::{self, In, Out};
+use crate::capi::export::{Count, Number};
+use crate::capi::last_error;
+use crate::capi::types::*;
+use crate::error::{Result, error, fail};
+use crate::runtime::{device, process, profile, runtime};
+use crate::settings::{BackendKind, MAX_THREADS};
+
+pub(crate) fn ferry_last_error() -> Result<*const c_char> {
+    Ok(last_error::message())
+}
+
+pub(crate) fn ferry_last_status() -> Result<Number> {
+    Ok(Number(last_error::status()))
+}
+
+pub(crate) fn ferry_status_name(status: c_int) -> Result<*const c_char> {
+    Ok(crate::status::name(status).as_ptr())
+}
+
+pub(crate) fn ferry_version() -> Result<*const c_char> {
+    Ok(concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast())
+}
+
+pub(crate) fn ferry_runtime_id() -> Result<u64> {
+    Ok(&raw const crate::capi::declarations::TABLE as u64)
+}
+
+pub(crate) fn ferry_get_num_devices() -> Result<Count<c_int>> {
+    Ok(Count(runtime()?.host().number))
+}
+
+pub(crate) fn ferry_get_initial_device() -> Result<Number> {
+    Ok(Number(runtime()?.host().number))
+}
+
+pub(crate) fn ferry_get_default_device() -> Result<Number> {
+    Ok(Number(runtime()?.default_device()?.number))
+}
+
+pub(crate) fn ferry_set_default_device(device: c_int) -> Result<()> {
+    runtime()?.set_default_device(numbered(device)?);
+    Ok(())
+}
+
+pub(crate) fn ferry_get_device_info(device: c_int, info: Out<ferry_device_info>) -> Result<()> {
+    fn text<const N: usize>(text: &str) -> [c_char; N] {
+        std::array::from_fn(|at| text.as_bytes().get(at).filter(|_| at + 1 < N).map_or(0, |&byte| byte as c_char))
+    }
+    let device = numbered(device)?;
+    let facts = device.facts();
+    info.set_sized(|struct_size| {
+        Ok(ferry_device_info {
+            struct_size,
+            name: text(&facts.name),
+            backend: text(facts.backend),
+            architecture: text(&facts.architecture),
+            driver: text(&facts.driver),
+            memory: facts.memory as u64,
+            compute_units: facts.compute_units as i32,
+            wave_size: facts.wave_size as i32,
+            is_gpu: device.gpu.is_some().into(),
+            managed_memory: facts.managed_memory.into(),
+            concurrent_managed: facts.concurrent_managed.into(),
+            pageable_access: facts.pageable_access.into(),
+        })
+    })
+}
+
+pub(crate) fn ferry_check_backend(name: In<c_char>) -> Result<()> {
+    process::begin()?;
+    let name = name.text()?;
+    match BackendKind::named(&name) {
+        None => fail!(FERRY_ERROR_INVALID_ARGUMENT, "name is \"{name}\"; the back ends are cuda, hip and cpu"),
+        Some(BackendKind::Cpu) => Ok(()),
+        Some(kind) => device::open_backend(kind).map(drop),
+    }
+}
+
+pub(crate) fn ferry_get_uid_from_device(device: c_int) -> Result<*const c_char> {
+    Ok(numbered(device)?.uid.as_ptr())
+}
+
+pub(crate) fn ferry_get_device_from_uid(uid: In<c_char>) -> Result<Number> {
+    let (devices, uid) = (runtime()?.all(), uid.text()?);
+    let found = devices.iter().find(|device| device.facts().uid == uid).map(|device| Number(device.number));
+    found.ok_or_else(|| error!(FERRY_ERROR_INVALID_DEVICE, "no device has the uid \"{uid}\"; `ferry info` lists them"))
+}
+
+pub(crate) fn ferry_set_num_threads(count: c_int) -> Result<()> {
+    let (settings, count) = (runtime()?.settings, convert::count(count, "count")?);
+    if count > MAX_THREADS {
+        fail!(FERRY_ERROR_LIMIT, "count is {count}; the limit is {MAX_THREADS} threads");
+    }
+    threads::set_count((count > 0).then_some(count), settings);
+    Ok(())
+}
+
+pub(crate) fn ferry_get_num_threads() -> Result<Count<c_int>> {
+    runtime().map(|_| Count(threads::count() as c_int))
+}
+
+pub(crate) fn ferry_set_profiling(on: c_int) -> Result<()> {
+    runtime().map(|_| profile::set_on(on != 0))
+}
+
+pub(crate) fn ferry_get_counters(counters: Out<ferry_counters>) -> Result<()> {
+    let runtime = runtime()?;
+    counters.set_sized(|struct_size| Ok(ferry_counters { struct_size, ..profile::counters(runtime) }))
+}
+
+pub(crate) fn ferry_get_kernel_counter(name: In<c_char>, counter: Out<ferry_counter>) -> Result<()> {
+    runtime()?;
+    counter.set(|| Ok(profile::kernel_counter(&name.text()?)))
+}

@@ -1,0 +1,259 @@
+//! The calls that take Fortran arrays as they are.
+
+use std::ffi::{c_char, c_int};
+
+use smallvec::SmallVec;
+
+use super::{ferry_get_map_count, ferry_get_mapped_ptr, ferry_target_is_accessible, ferry_target_is_present, numbered};
+use crate::capi::convert::In;
+use crate::capi::descriptor::{Class, Descriptor, Optional};
+use crate::capi::export::Count;
+use crate::capi::types::*;
+use crate::error::{Error, Result, error, fail};
+use crate::jit::{Argument, Element, KERNELS};
+use crate::kernels::orbitals::{Array, Quantity};
+use crate::runtime::copy::{self, Side};
+use crate::runtime::maps::Direction;
+use crate::runtime::streams::{Order, STREAMS};
+use crate::runtime::{Device, Pointer, Section, runtime};
+use crate::status::{FERRY_ERROR_INVALID_POINTER, FERRY_ERROR_NOT_PRESENT};
+
+fn device_or_default(device: &Optional) -> Result<&'static Device> {
+    device.integer()?.map_or_else(|| runtime()?.default_device(), numbered)
+}
+
+/// Without a device, a stream brings its own.
+#[inline]
+fn place(device: &Optional, stream: &Optional) -> Result<(&'static Device, ferry_stream)> {
+    runtime()?;
+    match stream.integer()?.unwrap_or(FERRY_SYNC) {
+        stream if stream != FERRY_SYNC && device.get()?.is_none() => Ok((STREAMS.get(stream)?.device, stream)),
+        stream => Ok((device_or_default(device)?, stream)),
+    }
+}
+
+/// The elements of a variable that is to be mapped or copied.
+fn section(array: &Optional, count: Option<&Optional>) -> Result<Section> {
+    array.required()?.section(count.map(Optional::integer).transpose()?.flatten())
+}
+
+fn whole(array: &Optional, count: Option<&Optional>) -> Result<(Pointer, usize)> {
+    let section = section(array, count)?;
+    Ok((section.lowest, section.contiguous()?))
+}
+
+fn first(array: &Optional) -> Result<Pointer> {
+    array.required().map(|array| array.pointer())
+}
+
+/// Adds the cause that is particular to Fortran to a refusal of unmapped memory.
+fn or_temporary(error: Error) -> Error {
+    if ![FERRY_ERROR_NOT_PRESENT, FERRY_ERROR_INVALID_POINTER].contains(&error.status()) {
+        return error;
+    }
+    let cause = "If the array is mapped, this may be a temporary copy: the compiler makes one of an expression, and of a strided \
+                 section that passes through an explicit-shape dummy";
+    Error::new(error.status(), format!("{error}. {cause}"))
+}
+
+fn map_flags(flags: &Optional) -> Result<u32> {
+    flags.required()?.integer()
+}
+
+pub(crate) fn ferry_fortran_map_enter(
+    array: Optional,
+    flags: Optional,
+    device: Optional,
+    count: Optional,
+) -> Result<()> {
+    let (device, (host, bytes)) = (device_or_default(&device)?, whole(&array, Some(&count))?);
+    device.map_enter(host, bytes, map_flags(&flags)?).map_err(or_temporary)
+}
+
+pub(crate) fn ferry_fortran_map_exit(
+    array: Optional,
+    flags: Optional,
+    device: Optional,
+    count: Optional,
+) -> Result<()> {
+    let (device, (host, bytes)) = (device_or_default(&device)?, whole(&array, Some(&count))?);
+    device.map_exit(host, bytes, map_flags(&flags)?).map_err(or_temporary)
+}
+
+pub(crate) fn ferry_fortran_get_map_count(array: Optional, device: Optional) -> Result<Count<i64>> {
+    ferry_get_map_count(first(&array)?, device_or_default(&device)?.number)
+}
+
+fn update(direction: Direction, [array, device, stream, flags, count]: [Optional; 5]) -> Result<()> {
+    let (device, stream) = place(&device, &stream)?;
+    device
+        .update(&section(&array, Some(&count))?, direction, flags.integer()?.unwrap_or(0), stream)
+        .map_err(or_temporary)
+}
+
+pub(crate) fn ferry_fortran_update_to(
+    array: Optional,
+    device: Optional,
+    stream: Optional,
+    flags: Optional,
+    count: Optional,
+) -> Result<()> {
+    update(Direction::To, [array, device, stream, flags, count])
+}
+
+pub(crate) fn ferry_fortran_update_from(
+    array: Optional,
+    device: Optional,
+    stream: Optional,
+    flags: Optional,
+    count: Optional,
+) -> Result<()> {
+    update(Direction::From, [array, device, stream, flags, count])
+}
+
+pub(crate) fn ferry_fortran_target_is_present(array: Optional, device: Optional) -> Result<bool> {
+    let (device, described) = (device_or_default(&device)?, array.required()?);
+    if described.is_assumed_size() {
+        return ferry_target_is_present(first(&array)?, device.number);
+    }
+    // An array of no elements is present everywhere, as in flang.
+    let section = described.section(None)?;
+    Ok(section.reach == 0 || device.is_host || device.maps.holds(section.lowest.span(0, section.reach)?))
+}
+
+pub(crate) fn ferry_fortran_target_is_accessible(array: Optional, device: Optional) -> Result<bool> {
+    let section = section(&array, None)?;
+    ferry_target_is_accessible(section.lowest, section.reach, device_or_default(&device)?.number)
+}
+
+pub(crate) fn ferry_fortran_get_mapped_ptr(array: Optional, device: Optional) -> Result<usize> {
+    ferry_get_mapped_ptr(first(&array)?, device_or_default(&device)?.number)
+}
+
+pub(crate) fn ferry_fortran_target_associate_ptr(array: Optional, device_ptr: Pointer, device: Optional) -> Result<()> {
+    let (device, (host, bytes)) = (device_or_default(&device)?, whole(&array, None)?);
+    if bytes == 0 { Ok(()) } else { device.associate(host, device_ptr, bytes, 0) }
+}
+
+pub(crate) fn ferry_fortran_target_disassociate_ptr(array: Optional, device: Optional) -> Result<()> {
+    let device = device_or_default(&device)?;
+    if section(&array, None).is_ok_and(|section| section.reach == 0) {
+        Ok(())
+    } else {
+        device.disassociate(first(&array)?)
+    }
+}
+
+pub(crate) fn ferry_fortran_target_prefetch(array: Optional, device: Optional, stream: Optional) -> Result<()> {
+    let ((device, stream), section) = (place(&device, &stream)?, section(&array, None)?);
+    copy::prefetch(section.lowest, section.reach, device, stream)
+}
+
+fn copy_whole(direction: Direction, device_ptr: Pointer, [array, device, stream]: [Optional; 3]) -> Result<()> {
+    let ((device, stream), (host, bytes)) = (place(&device, &stream)?, whole(&array, None)?);
+    let (on_device, on_host) =
+        (Side { pointer: device_ptr, device }, Side { pointer: host, device: runtime()?.host() });
+    let (dst, src) = if direction == Direction::To { (on_device, on_host) } else { (on_host, on_device) };
+    copy::contiguous(dst, src, bytes, [0, 0], &Order::new(device, stream)?)
+}
+
+pub(crate) fn ferry_fortran_copy_to_device(
+    device_ptr: Pointer,
+    array: Optional,
+    device: Optional,
+    stream: Optional,
+) -> Result<()> {
+    copy_whole(Direction::To, device_ptr, [array, device, stream])
+}
+
+pub(crate) fn ferry_fortran_copy_from_device(
+    array: Optional,
+    device_ptr: Pointer,
+    device: Optional,
+    stream: Optional,
+) -> Result<()> {
+    copy_whole(Direction::From, device_ptr, [array, device, stream])
+}
+
+/// An array for a kernel: where it starts, and its size in bytes if that can be known.
+#[inline]
+fn kernel_array(array: &Descriptor) -> Result<(Pointer, Option<usize>)> {
+    let is_sized = !array.is_scalar() && !array.is_assumed_size();
+    Ok((array.pointer(), is_sized.then(|| array.section(None)?.contiguous()).transpose()?))
+}
+
+fn evaluate(
+    quantity: Quantity,
+    basis: ferry_basis,
+    [transp, point_num, coord, out, stream]: [Optional; 5],
+) -> Result<()> {
+    let (basis, transp) = (super::orbitals::find(basis)?, transp.required()?);
+    let letter = transp
+        .first_character()
+        .ok_or_else(|| error!(FERRY_ERROR_INVALID_ARGUMENT, "transp must be the character 'N' or 'T'"))?;
+    let doubles = |array: Optional| {
+        let array = array.required()?;
+        let (pointer, bytes) = kernel_array(&array)?;
+        if (array.class(), array.element_size()) != (Class::Real, 8) {
+            fail!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "{} must be an array of 8-byte reals; for a type(c_ptr), use this call's _ptr form",
+                pointer.name
+            );
+        }
+        Ok(Array { pointer, len: bytes.map(|bytes| bytes / 8) })
+    };
+    let (points, stream) = (point_num.required()?.integer()?, stream.integer()?.unwrap_or(FERRY_SYNC));
+    basis.evaluate(quantity, letter, points, doubles(coord)?, doubles(out)?, stream).map_err(or_temporary)
+}
+
+macro_rules! evaluations {
+    ($($name:ident: $quantity:ident),*) => {$(
+        pub(crate) fn $name(basis: ferry_basis, transp: Optional, point_num: Optional, coord: Optional, out: Optional, stream: Optional) -> Result<()> {
+            evaluate(Quantity::$quantity, basis, [transp, point_num, coord, out, stream])
+        }
+    )*};
+}
+evaluations!(ferry_fortran_ao_value: AoValue, ferry_fortran_ao_vgl: AoVgl, ferry_fortran_mo_value: MoValue, ferry_fortran_mo_vgl: MoVgl);
+
+#[inline]
+fn argument(given: &Descriptor) -> Result<Argument> {
+    let bytes = given.element_size();
+    let (element, is_plain) = match given.class() {
+        Class::Integer | Class::Logical => (Some(Element { is_float: false, bytes }), true),
+        Class::Real => (Some(Element { is_float: true, bytes }), true),
+        Class::Complex => (Some(Element { is_float: true, bytes: bytes / 2 }), false),
+        Class::Character => (Some(Element { is_float: false, bytes: 1 }), bytes == 1),
+        Class::CPointer | Class::Other => (None, false),
+    };
+    match element.filter(|_| is_plain && given.is_scalar() && bytes <= 8) {
+        Some(element) => Ok(Argument::Variable { pointer: given.pointer(), element }),
+        None if given.class() == Class::Other && given.is_scalar() => {
+            Ok(Argument::Structure { pointer: given.pointer() })
+        }
+        None => kernel_array(given).map(|(pointer, bytes)| Argument::Array { pointer, bytes, element }),
+    }
+}
+
+macro_rules! parallel_for {
+    ($($slot:ident)*) => {
+        pub(crate) fn ferry_fortran_parallel_for(kernel: ferry_kernel, extent: Optional, $($slot: Optional,)* device: Optional, stream: Optional) -> Result<()> {
+            let (device, stream) = place(&device, &stream)?;
+            let (kernel, order) = (KERNELS.get(kernel)?, Order::new(device, stream)?);
+            let mut arguments = SmallVec::<[_; 12]>::new();
+            for (at, slot) in [$(&$slot),*].into_iter().enumerate() {
+                match slot.get()? {
+                    Some(_) if at > arguments.len() => fail!(FERRY_ERROR_INVALID_ARGUMENT, "a{} is absent or not allocated", arguments.len() + 1),
+                    Some(given) => arguments.push(argument(&given)?),
+                    None => {}
+                }
+            }
+            kernel.launch(&extent.required()?.short_integer_list()?, &arguments, &order).map_err(or_temporary)
+        }
+    };
+}
+parallel_for!(a1 a2 a3 a4 a5 a6 a7 a8 a9 a10 a11 a12 a13 a14 a15 a16 a17 a18 a19 a20 a21 a22 a23 a24 a25 a26 a27 a28 a29 a30 a31 a32);
+
+pub(crate) fn ferry_fortran_refuse(status: c_int, message: In<c_char>) -> Result<()> {
+    Err(Error::new(status, message.text()?.into()))
+}

@@ -1,0 +1,172 @@
+//! Basis sets and their orbitals.
+
+use std::ffi::{c_char, c_int};
+use std::sync::Arc;
+
+use super::numbered;
+use crate::capi::convert::{self, FromC, In, Out};
+use crate::capi::types::*;
+use crate::error::{Result, error, fail};
+use crate::kernels::orbitals::shells::{BasisSet, Description, MAX_AOS, MAX_NUCLEI, MAX_PRIMITIVES, checked_size};
+use crate::kernels::orbitals::{Array, BASES, Basis, MAX_MOS, Molecule, Quantity, trexio};
+use crate::runtime::{Pointer, runtime};
+
+#[inline]
+pub(super) fn find(basis: ferry_basis) -> Result<Arc<Basis>> {
+    runtime().and_then(|_| BASES.get(basis))
+}
+
+fn describe(desc: &ferry_basis_desc) -> Result<Description<'_>> {
+    let nuclei = checked_size(desc.nucleus_num, "nucleus_num", MAX_NUCLEI)?;
+    let shells = checked_size(desc.shell_num, "shell_num", MAX_AOS)?;
+    let primitives = checked_size(desc.prim_num, "prim_num", MAX_PRIMITIVES)?;
+    let aos = checked_size(desc.ao_num, "ao_num", MAX_AOS)?;
+    if !(0..=1).contains(&desc.spherical) {
+        fail!(
+            FERRY_ERROR_INVALID_ARGUMENT,
+            "spherical is {}; use 0 for Cartesian AOs or 1 for spherical ones",
+            desc.spherical
+        );
+    }
+    macro_rules! array {
+        ($field:ident, $len:expr) => {
+            // SAFETY: the header gives each array's length.
+            unsafe { In::from_c(desc.$field, stringify!($field)) }.host_slice($len)?
+        };
+    }
+    let mut description = Description {
+        spherical: desc.spherical == 1,
+        index_base: desc.index_base,
+        nucleus_coord: array!(nucleus_coord, 3 * nuclei).as_chunks().0,
+        shell_nucleus: array!(shell_nucleus, shells),
+        shell_ang_mom: array!(shell_ang_mom, shells),
+        shell_factor: array!(shell_factor, shells),
+        prim_shell: array!(prim_shell, primitives),
+        exponent: array!(exponent, primitives),
+        coefficient: array!(coefficient, primitives),
+        prim_factor: array!(prim_factor, primitives),
+        ao_factor: &[],
+        tolerance: desc.tolerance,
+    };
+    // A wrong ao_num must be refused before it is trusted as a length.
+    description.check_ao_num(aos)?;
+    description.ao_factor = array!(ao_factor, aos);
+    Ok(description)
+}
+
+pub(crate) fn ferry_basis_create(desc: In<ferry_basis_desc>, device: c_int, basis: Out<ferry_basis>) -> Result<()> {
+    let device = numbered(device)?;
+    basis.set(|| {
+        let set = BasisSet::new(&describe(desc.sized()?)?)?;
+        Ok(BASES.insert(Arc::new(Basis::new(device, set, Molecule::default())?)))
+    })
+}
+
+pub(crate) fn ferry_basis_read_trexio(path: In<c_char>, device: c_int, basis: Out<ferry_basis>) -> Result<()> {
+    let device = numbered(device)?;
+    basis.set(|| Ok(BASES.insert(Arc::new(trexio::read(path.path()?, device)?))))
+}
+
+pub(crate) fn ferry_basis_destroy(basis: ferry_basis) -> Result<()> {
+    runtime().and_then(|_| BASES.remove(basis)).map(|basis| basis.wait_until_unused())
+}
+
+pub(crate) fn ferry_basis_get_info(basis: ferry_basis, info: Out<ferry_basis_info>) -> Result<()> {
+    let basis = find(basis)?;
+    let (set, (mo_num, has_occupations)) = (&basis.set, basis.mo_num());
+    let [electron_up_num, electron_dn_num] = basis.molecule.electrons.unwrap_or([-1; 2]);
+    info.set_sized(|struct_size| {
+        Ok(ferry_basis_info {
+            struct_size,
+            nucleus_num: set.nuclei.len() as i64,
+            shell_num: set.shells.len() as i64,
+            prim_num: set.shells.iter().map(|shell| shell.primitives.len() as i64).sum(),
+            ao_num: set.ao_num() as i64,
+            mo_num: mo_num as i64,
+            electron_up_num,
+            electron_dn_num,
+            spherical: set.spherical.into(),
+            max_ang_mom: set.shells.iter().map(|shell| shell.ang_mom as i32).max().unwrap_or(0),
+            device: basis.device.number,
+            has_occupations: has_occupations.into(),
+        })
+    })
+}
+
+/// Copies out what a file said of each nucleus, or zeros.
+fn copy_or_zero<T: Copy + Default>(to: &mut [T], from: &Option<Vec<T>>) {
+    match from {
+        Some(from) => to.copy_from_slice(from),
+        None => to.fill(T::default()),
+    }
+}
+
+pub(crate) fn ferry_basis_get_nuclei(
+    basis: ferry_basis,
+    nucleus_num: i64,
+    coord: Out<f64>,
+    charge: Out<f64>,
+) -> Result<()> {
+    let (basis, room) = (find(basis)?, convert::count(nucleus_num, "nucleus_num")?);
+    let count = basis.set.nuclei.len();
+    if room < count {
+        fail!(
+            FERRY_ERROR_OUT_OF_RANGE,
+            "nucleus_num is {room}, but the basis has {count} nuclei; ferry_basis_get_info gives the sizes"
+        );
+    }
+    let unless_null = |array: Out<f64>, len| (!array.is_null()).then(|| array.host_slice(len, len)).transpose();
+    let (coord, charge) = (unless_null(coord, 3 * count)?, unless_null(charge, count)?);
+    coord.into_iter().for_each(|coord| coord.copy_from_slice(basis.set.nuclei.as_flattened()));
+    charge.into_iter().for_each(|charge| copy_or_zero(charge, &basis.molecule.charges));
+    Ok(())
+}
+
+pub(crate) fn ferry_basis_get_atomic_numbers(basis: ferry_basis, atomic_number: Out<i32>, len: i64) -> Result<()> {
+    let basis = find(basis)?;
+    let numbers = atomic_number.host_slice(basis.set.nuclei.len(), convert::count(len, "len")?)?;
+    copy_or_zero(numbers, &basis.molecule.atomic_numbers);
+    Ok(())
+}
+
+fn mo_count(mo_num: i64) -> Result<usize> {
+    if convert::count(mo_num, "mo_num")? == 0 { Ok(0) } else { checked_size(mo_num, "mo_num", MAX_MOS) }
+}
+
+pub(crate) fn ferry_basis_set_mo(basis: ferry_basis, mo_num: i64, coefficient: In<f64>) -> Result<()> {
+    let basis = find(basis)?;
+    basis.set_mos(coefficient.host_slice(mo_count(mo_num)? * basis.set.ao_num())?, None)
+}
+
+pub(crate) fn ferry_basis_get_mo(basis: ferry_basis, coefficient: Out<f64>, len: i64) -> Result<()> {
+    find(basis)?.with_mos(|all, _| copy_out(all, &coefficient, len))
+}
+
+pub(crate) fn ferry_basis_select_mo(basis: ferry_basis, mo_num: i64, index: In<i64>, index_base: c_int) -> Result<()> {
+    find(basis)?.select_mos(index.host_slice(mo_count(mo_num)?)?, index_base)
+}
+
+pub(crate) fn ferry_basis_get_occupations(basis: ferry_basis, occupation: Out<f64>, len: i64) -> Result<()> {
+    let unknown = || {
+        error!(
+            FERRY_ERROR_INVALID_ARGUMENT,
+            "basis has no occupations; they come from a file that has mo_occupation or the electron counts"
+        )
+    };
+    find(basis)?.with_mos(|_, occupations| copy_out(occupations.ok_or_else(unknown)?, &occupation, len))
+}
+
+fn copy_out(values: &[f64], to: &Out<f64>, len: i64) -> Result<()> {
+    to.host_slice(values.len(), convert::count(len, "len")?).map(|to| to.copy_from_slice(values))
+}
+
+macro_rules! evaluations {
+    ($($name:ident: $quantity:ident),*) => {$(
+        pub(crate) fn $name(basis: ferry_basis, transp: c_char, point_num: i64, coord: Pointer, out: Pointer, out_len: i64, stream: ferry_stream) -> Result<()> {
+            let (basis, points) = (find(basis)?, convert::count(point_num, "point_num")?);
+            let (coord, out) = (Array { pointer: coord, len: None }, Array { pointer: out, len: Some(convert::count(out_len, "out_len")?) });
+            basis.evaluate(Quantity::$quantity, transp as u8, points, coord, out, stream)
+        }
+    )*};
+}
+evaluations!(ferry_ao_value: AoValue, ferry_ao_vgl: AoVgl, ferry_mo_value: MoValue, ferry_mo_vgl: MoVgl);

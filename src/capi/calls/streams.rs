@@ -1,0 +1,95 @@
+//! Streams and events.
+
+use std::ffi::{c_int, c_void};
+use std::sync::Arc;
+
+use super::numbered;
+use crate::capi::convert::Out;
+use crate::capi::export::Number;
+use crate::capi::types::*;
+use crate::error::Result;
+use crate::runtime::events::{EVENTS, Event};
+use crate::runtime::streams::{Order, STREAMS, Stream};
+use crate::runtime::{Pointer, runtime};
+
+/// A stream's order; for `FERRY_SYNC`, the host's, which is always idle.
+fn order(stream: ferry_stream) -> Result<Order> {
+    let host = runtime()?.host();
+    if stream == FERRY_SYNC { Ok(Order::now(host)) } else { Order::new(STREAMS.get(stream)?.device, stream) }
+}
+
+fn event(event: ferry_event) -> Result<Arc<Event>> {
+    runtime().and_then(|_| EVENTS.get(event))
+}
+
+pub(crate) fn ferry_stream_create(device: c_int, stream: Out<ferry_stream>) -> Result<()> {
+    let device = numbered(device)?;
+    stream.set(|| Stream::create(device))
+}
+
+pub(crate) fn ferry_stream_from_native(native: Pointer, device: c_int, stream: Out<ferry_stream>) -> Result<()> {
+    let device = numbered(device)?;
+    // SAFETY: the header asks for a live stream of that device.
+    stream.set(|| unsafe { Stream::wrap(device, native.address()) })
+}
+
+pub(crate) fn ferry_stream_get_native(stream: ferry_stream, native: Out<*mut c_void>) -> Result<()> {
+    runtime()?;
+    native.set(|| Ok(STREAMS.get(stream)?.native()? as *mut c_void))
+}
+
+pub(crate) fn ferry_stream_get_device(stream: ferry_stream) -> Result<Number> {
+    let runtime = runtime()?;
+    Ok(Number(if stream == FERRY_SYNC { runtime.default_device()? } else { STREAMS.get(stream)?.device }.number))
+}
+
+pub(crate) fn ferry_stream_destroy(stream: ferry_stream) -> Result<()> {
+    runtime().and_then(|_| STREAMS.remove(stream)).map(|stream| stream.drain())
+}
+
+pub(crate) fn ferry_stream_wait(stream: ferry_stream) -> Result<()> {
+    order(stream)?.wait()
+}
+
+pub(crate) fn ferry_stream_query(stream: ferry_stream, done: Out<c_int>) -> Result<()> {
+    let order = order(stream)?;
+    done.set(|| order.queue().is_idle().map(c_int::from))
+}
+
+pub(crate) fn ferry_stream_wait_event(stream: ferry_stream, awaited: ferry_event) -> Result<()> {
+    let order = order(stream)?;
+    event(awaited)?.marker().map_or(Ok(()), |marker| order.queue().wait_for(marker))
+}
+
+pub(crate) fn ferry_device_wait(device: c_int) -> Result<()> {
+    let device = numbered(device)?;
+    STREAMS.all().iter().filter(|stream| stream.device.is(device)).try_for_each(|stream| stream.wait())?;
+    device.gpu.map_or(Ok(()), |gpu| gpu.check_health())
+}
+
+pub(crate) fn ferry_event_create(event: Out<ferry_event>) -> Result<()> {
+    runtime()?;
+    event.set(|| Ok(EVENTS.insert(Arc::default())))
+}
+
+pub(crate) fn ferry_event_destroy(event: ferry_event) -> Result<()> {
+    runtime().and_then(|_| EVENTS.remove(event)).map(drop)
+}
+
+pub(crate) fn ferry_event_record(recorded: ferry_event, stream: ferry_stream) -> Result<()> {
+    event(recorded)?.record(order(stream)?.queue())
+}
+
+pub(crate) fn ferry_event_wait(awaited: ferry_event) -> Result<()> {
+    ferry_stream_wait_event(FERRY_SYNC, awaited)
+}
+
+pub(crate) fn ferry_event_query(asked: ferry_event, done: Out<c_int>) -> Result<()> {
+    let marker = event(asked)?.marker();
+    done.set(|| marker.map_or(Ok(true), |marker| marker.is_passed()).map(c_int::from))
+}
+
+pub(crate) fn ferry_event_elapsed(start: ferry_event, end: ferry_event, seconds: Out<f64>) -> Result<()> {
+    let (start, end) = (event(start)?, event(end)?);
+    seconds.set(|| end.seconds_since(&start))
+}

@@ -1,0 +1,570 @@
+//! Every entry point, declared once. cbindgen reads this block for the header, and `entry_points!`
+//! makes the table and the exports from it. The order is the table's: add at the end only.
+
+use std::ffi::{c_char, c_int, c_void};
+
+use macro_rules_attribute::apply;
+
+use super::export::entry_points;
+use super::types::*;
+
+#[apply(entry_points!)]
+unsafe extern "C" {
+    /// The message of this thread's last failure, with its cause and remedy; "" if there was none.
+    /// The text belongs to ferry and lasts until the thread's next failure. Success does not clear it.
+    pub fn ferry_last_error() -> *const c_char;
+
+    /// The status of this thread's last failure; `FERRY_SUCCESS` if there was none.
+    pub fn ferry_last_status() -> c_int;
+
+    /// The name of a status, such as "FERRY_ERROR_OVERLAP".
+    pub fn ferry_status_name(status: c_int) -> *const c_char;
+
+    /// The version of the copy of ferry that serves this process, such as "0.1.0".
+    pub fn ferry_version() -> *const c_char;
+
+    /// A number that is equal in every copy of ferry in this process, however each was linked.
+    pub fn ferry_runtime_id() -> u64;
+
+    /// How many devices there are. They are numbered from 0. Gives 0 on error.
+    pub fn ferry_get_num_devices() -> c_int;
+
+    /// The host's number, which equals the number of devices; or a status.
+    pub fn ferry_get_initial_device() -> c_int;
+
+    /// The default device, or a status. It is the first of: `ferry_set_default_device`,
+    /// `FERRY_DEFAULT_DEVICE`, `OMP_DEFAULT_DEVICE`, the MPI local rank modulo the number of devices, 0.
+    pub fn ferry_get_default_device() -> c_int;
+
+    /// Sets the default device, for all threads.
+    pub fn ferry_set_default_device(device: c_int) -> c_int;
+
+    /// Describes a device.
+    pub fn ferry_get_device_info(device: c_int, info: *mut ferry_device_info) -> c_int;
+
+    /// Whether the back end "cuda", "hip" or "cpu" can be used here, whatever `FERRY_BACKEND` says.
+    /// If not, `ferry_last_error` says why and what to do.
+    pub fn ferry_check_backend(name: *const c_char) -> c_int;
+
+    /// A text that names the device whatever its number is, such as "cuda-0000:07:00.0".
+    pub fn ferry_get_uid_from_device(device: c_int) -> *const c_char;
+
+    /// The number of the device with that text, or a status.
+    pub fn ferry_get_device_from_uid(uid: *const c_char) -> c_int;
+
+    /// Sets how many threads CPU kernels use. 0 restores the default: `FERRY_NUM_THREADS`, else
+    /// `OMP_NUM_THREADS`, else this process's share of the CPUs.
+    pub fn ferry_set_num_threads(count: c_int) -> c_int;
+
+    /// How many threads CPU kernels use. Gives 0 on error.
+    pub fn ferry_get_num_threads() -> c_int;
+
+    /// Allocates memory on a device, or on the host. Gives NULL on error, and for 0 bytes.
+    pub fn ferry_target_alloc(bytes: usize, device: c_int) -> *mut c_void;
+
+    /// Allocates memory that both the host and the device can use, and that migrates between them.
+    pub fn ferry_target_alloc_managed(bytes: usize, device: c_int) -> *mut c_void;
+
+    /// Allocates page-locked host memory, which copies to and from the device faster and in the background.
+    pub fn ferry_target_alloc_pinned(bytes: usize, device: c_int) -> *mut c_void;
+
+    /// Frees what any `ferry_target_alloc*` call gave for this device, after queued work on it. NULL is allowed.
+    pub fn ferry_target_free(ptr: *mut c_void, device: c_int) -> c_int;
+
+    /// Non-zero if the host address is inside a map on the device. Any address but NULL is present on the host.
+    pub fn ferry_target_is_present(ptr: *const c_void, device: c_int) -> c_int;
+
+    /// Non-zero if a kernel on the device can use the whole range as it is, with no map.
+    pub fn ferry_target_is_accessible(ptr: *const c_void, bytes: usize, device: c_int) -> c_int;
+
+    /// Copies between any two devices, the host included, and waits. Offsets are in bytes.
+    pub fn ferry_target_memcpy(
+        dst: *mut c_void,
+        src: *const c_void,
+        bytes: usize,
+        dst_offset: usize,
+        src_offset: usize,
+        dst_device: c_int,
+        src_device: c_int,
+    ) -> c_int;
+
+    /// `ferry_target_memcpy` on a stream of either device.
+    pub fn ferry_target_memcpy_async(
+        dst: *mut c_void,
+        src: *const c_void,
+        bytes: usize,
+        dst_offset: usize,
+        src_offset: usize,
+        dst_device: c_int,
+        src_device: c_int,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Copies a block between two arrays of `num_dims` dimensions, and waits. The five lists count elements,
+    /// in C order: the last dimension is the fastest. With `dst` and `src` both NULL, it gives `FERRY_MAX_RANK`.
+    pub fn ferry_target_memcpy_rect(
+        dst: *mut c_void,
+        src: *const c_void,
+        element_size: usize,
+        num_dims: c_int,
+        volume: *const usize,
+        dst_offsets: *const usize,
+        src_offsets: *const usize,
+        dst_dimensions: *const usize,
+        src_dimensions: *const usize,
+        dst_device: c_int,
+        src_device: c_int,
+    ) -> c_int;
+
+    /// `ferry_target_memcpy_rect` on a stream of either device.
+    pub fn ferry_target_memcpy_rect_async(
+        dst: *mut c_void,
+        src: *const c_void,
+        element_size: usize,
+        num_dims: c_int,
+        volume: *const usize,
+        dst_offsets: *const usize,
+        src_offsets: *const usize,
+        dst_dimensions: *const usize,
+        src_dimensions: *const usize,
+        dst_device: c_int,
+        src_device: c_int,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Fills `count` bytes with `(unsigned char)value`, and waits. Gives `ptr`, or NULL on error.
+    pub fn ferry_target_memset(ptr: *mut c_void, value: c_int, count: usize, device: c_int) -> *mut c_void;
+
+    /// `ferry_target_memset` on a stream.
+    pub fn ferry_target_memset_async(
+        ptr: *mut c_void,
+        value: c_int,
+        count: usize,
+        device: c_int,
+        stream: ferry_stream,
+    ) -> *mut c_void;
+
+    /// Maps a host range onto device memory of the caller's, with an infinite count. It copies nothing.
+    pub fn ferry_target_associate_ptr(
+        host: *const c_void,
+        device_ptr: *const c_void,
+        bytes: usize,
+        device_offset: usize,
+        device: c_int,
+    ) -> c_int;
+
+    /// Ends the association that starts at `host`. It frees nothing.
+    pub fn ferry_target_disassociate_ptr(host: *const c_void, device: c_int) -> c_int;
+
+    /// The device address of a mapped host address; NULL if it is not mapped. On the host it gives `ptr`.
+    pub fn ferry_get_mapped_ptr(ptr: *const c_void, device: c_int) -> *mut c_void;
+
+    /// Vouches for device memory that came from elsewhere, so that copies and kernels accept it.
+    pub fn ferry_target_register(ptr: *mut c_void, bytes: usize, device: c_int) -> c_int;
+
+    /// Forgets registered memory, after queued work on it. It frees nothing.
+    pub fn ferry_target_unregister(ptr: *mut c_void, device: c_int) -> c_int;
+
+    /// Moves managed memory to `device`, which may be the host. It is a hint, and does nothing where
+    /// `concurrent_managed` is 0.
+    pub fn ferry_target_prefetch(ptr: *const c_void, bytes: usize, device: c_int, stream: ferry_stream) -> c_int;
+
+    /// Tells how much memory a device has, and how much of it ferry holds.
+    pub fn ferry_get_memory_info(device: c_int, info: *mut ferry_memory_info) -> c_int;
+
+    /// Gives the freed memory that the pool holds back to the driver, for other libraries to use.
+    pub fn ferry_pool_trim(device: c_int) -> c_int;
+
+    /// Maps a host range, as `target enter data` does: a new range gets device memory and a count of 1, and
+    /// a range inside a map raises its count. `flags` is `FERRY_MAP_ALLOC`, `_TO`, `_FROM` or `_TOFROM`,
+    /// or-ed with `_ALWAYS` and `_PRESENT`.
+    pub fn ferry_map_enter(host: *const c_void, bytes: usize, flags: u32, device: c_int) -> c_int;
+
+    /// Lowers the count of a map, as `target exit data` does. At 0 the map ends, after a copy back if `flags`
+    /// has `FERRY_MAP_FROM`. It also takes `_RELEASE` and `_DELETE`. A range that is not mapped is left alone.
+    pub fn ferry_map_exit(host: *mut c_void, bytes: usize, flags: u32, device: c_int) -> c_int;
+
+    /// The count of the map that holds `host`: 0 if there is none, and `INT64_MAX` for an association.
+    pub fn ferry_get_map_count(host: *const c_void, device: c_int) -> i64;
+
+    /// Copies a mapped range to the device. A range that is not mapped is left alone, as in OpenMP.
+    pub fn ferry_update_to(host: *const c_void, bytes: usize, device: c_int, stream: ferry_stream) -> c_int;
+
+    /// Copies a mapped range to the host. A range that is not mapped is left alone, as in OpenMP.
+    pub fn ferry_update_from(host: *mut c_void, bytes: usize, device: c_int, stream: ferry_stream) -> c_int;
+
+    /// Copies to the device the elements at `host + i0 * stride[0] + i1 * stride[1] + ...`, where each index runs
+    /// below its `extent`. Strides are in bytes, and may be negative. `flags` is 0 or `FERRY_MAP_PRESENT`.
+    pub fn ferry_update_strided_to(
+        host: *const c_void,
+        element_size: usize,
+        rank: c_int,
+        extent: *const i64,
+        stride: *const i64,
+        flags: u32,
+        device: c_int,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// `ferry_update_strided_to`, towards the host.
+    pub fn ferry_update_strided_from(
+        host: *mut c_void,
+        element_size: usize,
+        rank: c_int,
+        extent: *const i64,
+        stride: *const i64,
+        flags: u32,
+        device: c_int,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Creates a stream: work on it runs in order, and in the background, on the CPU too.
+    pub fn ferry_stream_create(device: c_int, stream: *mut ferry_stream) -> c_int;
+
+    /// Makes a stream of a `cudaStream_t` or `hipStream_t` of that device, which stays the caller's to destroy.
+    pub fn ferry_stream_from_native(native: *mut c_void, device: c_int, stream: *mut ferry_stream) -> c_int;
+
+    /// Gives the `cudaStream_t` or `hipStream_t` behind a GPU's stream, for cuBLAS or rocBLAS to share.
+    pub fn ferry_stream_get_native(stream: ferry_stream, native: *mut *mut c_void) -> c_int;
+
+    /// The device of a stream, or a status. For `FERRY_SYNC` it gives the default device.
+    pub fn ferry_stream_get_device(stream: ferry_stream) -> c_int;
+
+    /// Waits for a stream's work, and destroys it.
+    pub fn ferry_stream_destroy(stream: ferry_stream) -> c_int;
+
+    /// Waits for all the work on a stream. A fault in that work is reported here.
+    pub fn ferry_stream_wait(stream: ferry_stream) -> c_int;
+
+    /// Sets `*done` to 1 if all the work on a stream has finished, else to 0.
+    pub fn ferry_stream_query(stream: ferry_stream, done: *mut c_int) -> c_int;
+
+    /// Holds a stream's later work back until the event's latest record is passed, on any device.
+    pub fn ferry_stream_wait_event(stream: ferry_stream, event: ferry_event) -> c_int;
+
+    /// Waits for all the streams of a device.
+    pub fn ferry_device_wait(device: c_int) -> c_int;
+
+    /// Creates an event. Until it is recorded, it counts as passed.
+    pub fn ferry_event_create(event: *mut ferry_event) -> c_int;
+
+    /// Destroys an event.
+    pub fn ferry_event_destroy(event: ferry_event) -> c_int;
+
+    /// Puts the event behind the work that is now on the stream. With `FERRY_SYNC` it takes the host's time.
+    pub fn ferry_event_record(event: ferry_event, stream: ferry_stream) -> c_int;
+
+    /// Waits until the event is passed.
+    pub fn ferry_event_wait(event: ferry_event) -> c_int;
+
+    /// Sets `*done` to 1 if the event is passed, else to 0.
+    pub fn ferry_event_query(event: ferry_event, done: *mut c_int) -> c_int;
+
+    /// Waits for two events that were recorded on one device, and gives the seconds between them.
+    pub fn ferry_event_elapsed(start: ferry_event, end: ferry_event, seconds: *mut f64) -> c_int;
+
+    /// Puts a basis set on a device.
+    pub fn ferry_basis_create(desc: *const ferry_basis_desc, device: c_int, basis: *mut ferry_basis) -> c_int;
+
+    /// Reads a basis, and its MOs if it has any, from a TREXIO HDF5 file or text directory.
+    /// It needs the TREXIO library at run time.
+    pub fn ferry_basis_read_trexio(path: *const c_char, device: c_int, basis: *mut ferry_basis) -> c_int;
+
+    /// Destroys a basis, after queued work that uses it.
+    pub fn ferry_basis_destroy(basis: ferry_basis) -> c_int;
+
+    /// Gives the sizes of a basis.
+    pub fn ferry_basis_get_info(basis: ferry_basis, info: *mut ferry_basis_info) -> c_int;
+
+    /// Copies out `coord[nucleus][3]` and `charge[nucleus]`, each with room for `nucleus_num` nuclei. Either may
+    /// be NULL. Charges are 0 unless the basis came from a file.
+    pub fn ferry_basis_get_nuclei(basis: ferry_basis, nucleus_num: i64, coord: *mut f64, charge: *mut f64) -> c_int;
+
+    /// Copies out each nucleus's atomic number: its charge, plus the electrons that a pseudopotential replaces.
+    /// `atomic_number` has room for `len` values. They are 0 unless the basis came from a file.
+    pub fn ferry_basis_get_atomic_numbers(basis: ferry_basis, atomic_number: *mut i32, len: i64) -> c_int;
+
+    /// Sets or replaces the MOs from the host array `coefficient[mo][ao]`, after queued work that uses the
+    /// basis. With `mo_num` 0 it removes them.
+    pub fn ferry_basis_set_mo(basis: ferry_basis, mo_num: i64, coefficient: *const f64) -> c_int;
+
+    /// Copies out `coefficient[mo][ao]`, which has room for `len` doubles.
+    pub fn ferry_basis_get_mo(basis: ferry_basis, coefficient: *mut f64, len: i64) -> c_int;
+
+    /// Keeps only the MOs listed in `index`, in that order. Indices count from `index_base`, 0 or 1.
+    pub fn ferry_basis_select_mo(basis: ferry_basis, mo_num: i64, index: *const i64, index_base: c_int) -> c_int;
+
+    /// Copies out the occupation of each MO, which has room for `len` doubles. They come from the file, or else from
+    /// its electron counts, filling the MOs in order. They last until `ferry_basis_set_mo` changes the number of MOs.
+    pub fn ferry_basis_get_occupations(basis: ferry_basis, occupation: *mut f64, len: i64) -> c_int;
+
+    /// Evaluates every AO at every point, into `out[point][ao]`. The arguments are those of `ferry_ao_vgl`.
+    pub fn ferry_ao_value(
+        basis: ferry_basis,
+        transp: c_char,
+        point_num: i64,
+        coord: *const f64,
+        out: *mut f64,
+        out_len: i64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Evaluates the value, d/dx, d/dy, d/dz and Laplacian of every AO at every point, into `out[point][5][ao]`,
+    /// which has room for `out_len` doubles. `transp` is 'N' for `coord[point][3]`, and 'T' for `coord[3][point]`.
+    /// Both arrays must be within reach of the basis's device. A point that is not finite gives NaN.
+    pub fn ferry_ao_vgl(
+        basis: ferry_basis,
+        transp: c_char,
+        point_num: i64,
+        coord: *const f64,
+        out: *mut f64,
+        out_len: i64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Evaluates every MO at every point, into `out[point][mo]`. The arguments are those of `ferry_ao_vgl`.
+    pub fn ferry_mo_value(
+        basis: ferry_basis,
+        transp: c_char,
+        point_num: i64,
+        coord: *const f64,
+        out: *mut f64,
+        out_len: i64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// `ferry_ao_vgl` for the MOs, into `out[point][5][mo]`.
+    pub fn ferry_mo_vgl(
+        basis: ferry_basis,
+        transp: c_char,
+        point_num: i64,
+        coord: *const f64,
+        out: *mut f64,
+        out_len: i64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Makes a kernel of the `FERRY_KERNEL` function `name` in the C text `source`. It is compiled now for the
+    /// default device, and for any other at its first launch there.
+    pub fn ferry_kernel_create(source: *const c_char, name: *const c_char, kernel: *mut ferry_kernel) -> c_int;
+
+    /// `ferry_kernel_create` from a file: C source, or the output of `ferry compile`, which needs no compiler.
+    pub fn ferry_kernel_create_from_file(path: *const c_char, name: *const c_char, kernel: *mut ferry_kernel) -> c_int;
+
+    /// `ferry_kernel_create_from_file` from that file's bytes, which are copied.
+    pub fn ferry_kernel_create_from_memory(
+        data: *const c_void,
+        bytes: usize,
+        name: *const c_char,
+        kernel: *mut ferry_kernel,
+    ) -> c_int;
+
+    /// Destroys a kernel, after its queued launches.
+    pub fn ferry_kernel_destroy(kernel: ferry_kernel) -> c_int;
+
+    /// Runs a kernel once for each index below `extent[0..rank]`, the first being the fastest. `argv` holds the
+    /// parameters after the indices. For a reduction it holds a pointer to a host variable, which is overwritten.
+    pub fn ferry_parallel_for(
+        kernel: ferry_kernel,
+        rank: c_int,
+        extent: *const i64,
+        argc: c_int,
+        argv: *const ferry_arg,
+        device: c_int,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// An array, or the host variable for a reduction's result.
+    pub fn ferry_arg_ptr(ptr: *const c_void) -> ferry_arg;
+
+    /// An array whose size and `FERRY_TYPE_*` are to be checked too.
+    pub fn ferry_arg_array(ptr: *const c_void, bytes: usize, element_type: i32) -> ferry_arg;
+
+    /// A `double`.
+    pub fn ferry_arg_f64(value: f64) -> ferry_arg;
+
+    /// A `float`.
+    pub fn ferry_arg_f32(value: f32) -> ferry_arg;
+
+    /// A 64-bit integer: `long`, `int64_t`, `size_t` or `ferry_index`.
+    pub fn ferry_arg_i64(value: i64) -> ferry_arg;
+
+    /// An `int`, or any narrower integer.
+    pub fn ferry_arg_i32(value: i32) -> ferry_arg;
+
+    /// Starts (non-zero) or stops (0) counting. `FERRY_REPORT` and `FERRY_TRACE` start it at the first call.
+    pub fn ferry_set_profiling(on: c_int) -> c_int;
+
+    /// Gives the totals of the work that finished while counting was on.
+    pub fn ferry_get_counters(counters: *mut ferry_counters) -> c_int;
+
+    /// Gives the totals of the kernels called `name`, such as "ferry_ao_vgl"; zeros if none has run.
+    pub fn ferry_get_kernel_counter(name: *const c_char, counter: *mut ferry_counter) -> c_int;
+
+    /// For the Fortran module: `ferry_map_enter`. In these calls, a NULL descriptor is an absent optional argument.
+    pub fn ferry_fortran_map_enter(
+        array: *const ferry_descriptor,
+        flags: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        count: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_map_exit`.
+    pub fn ferry_fortran_map_exit(
+        array: *const ferry_descriptor,
+        flags: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        count: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_get_map_count`.
+    pub fn ferry_fortran_get_map_count(array: *const ferry_descriptor, device: *const ferry_descriptor) -> i64;
+
+    /// For the Fortran module: `ferry_update_to`, on any section.
+    pub fn ferry_fortran_update_to(
+        array: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+        flags: *const ferry_descriptor,
+        count: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_update_from`, on any section.
+    pub fn ferry_fortran_update_from(
+        array: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+        flags: *const ferry_descriptor,
+        count: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_target_is_present`, for the whole array.
+    pub fn ferry_fortran_target_is_present(array: *const ferry_descriptor, device: *const ferry_descriptor) -> c_int;
+
+    /// For the Fortran module: `ferry_target_is_accessible`.
+    pub fn ferry_fortran_target_is_accessible(array: *const ferry_descriptor, device: *const ferry_descriptor)
+    -> c_int;
+
+    /// For the Fortran module: `ferry_get_mapped_ptr`.
+    pub fn ferry_fortran_get_mapped_ptr(array: *const ferry_descriptor, device: *const ferry_descriptor)
+    -> *mut c_void;
+
+    /// For the Fortran module: `ferry_target_associate_ptr`.
+    pub fn ferry_fortran_target_associate_ptr(
+        array: *const ferry_descriptor,
+        device_ptr: *const c_void,
+        device: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_target_disassociate_ptr`.
+    pub fn ferry_fortran_target_disassociate_ptr(
+        array: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_target_prefetch`.
+    pub fn ferry_fortran_target_prefetch(
+        array: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: copies a whole array to device memory.
+    pub fn ferry_fortran_copy_to_device(
+        device_ptr: *mut c_void,
+        array: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: fills a whole array from device memory.
+    pub fn ferry_fortran_copy_from_device(
+        array: *const ferry_descriptor,
+        device_ptr: *const c_void,
+        device: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_ao_value`.
+    pub fn ferry_fortran_ao_value(
+        basis: ferry_basis,
+        transp: *const ferry_descriptor,
+        point_num: *const ferry_descriptor,
+        coord: *const ferry_descriptor,
+        out: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_ao_vgl`.
+    pub fn ferry_fortran_ao_vgl(
+        basis: ferry_basis,
+        transp: *const ferry_descriptor,
+        point_num: *const ferry_descriptor,
+        coord: *const ferry_descriptor,
+        out: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_mo_value`.
+    pub fn ferry_fortran_mo_value(
+        basis: ferry_basis,
+        transp: *const ferry_descriptor,
+        point_num: *const ferry_descriptor,
+        coord: *const ferry_descriptor,
+        out: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_mo_vgl`.
+    pub fn ferry_fortran_mo_vgl(
+        basis: ferry_basis,
+        transp: *const ferry_descriptor,
+        point_num: *const ferry_descriptor,
+        coord: *const ferry_descriptor,
+        out: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_parallel_for`.
+    pub fn ferry_fortran_parallel_for(
+        kernel: ferry_kernel,
+        extent: *const ferry_descriptor,
+        a1: *const ferry_descriptor,
+        a2: *const ferry_descriptor,
+        a3: *const ferry_descriptor,
+        a4: *const ferry_descriptor,
+        a5: *const ferry_descriptor,
+        a6: *const ferry_descriptor,
+        a7: *const ferry_descriptor,
+        a8: *const ferry_descriptor,
+        a9: *const ferry_descriptor,
+        a10: *const ferry_descriptor,
+        a11: *const ferry_descriptor,
+        a12: *const ferry_descriptor,
+        a13: *const ferry_descriptor,
+        a14: *const ferry_descriptor,
+        a15: *const ferry_descriptor,
+        a16: *const ferry_descriptor,
+        a17: *const ferry_descriptor,
+        a18: *const ferry_descriptor,
+        a19: *const ferry_descriptor,
+        a20: *const ferry_descriptor,
+        a21: *const ferry_descriptor,
+        a22: *const ferry_descriptor,
+        a23: *const ferry_descriptor,
+        a24: *const ferry_descriptor,
+        a25: *const ferry_descriptor,
+        a26: *const ferry_descriptor,
+        a27: *const ferry_descriptor,
+        a28: *const ferry_descriptor,
+        a29: *const ferry_descriptor,
+        a30: *const ferry_descriptor,
+        a31: *const ferry_descriptor,
+        a32: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: makes a refusal of its own this thread's last failure, and returns `status`.
+    pub fn ferry_fortran_refuse(status: c_int, message: *const c_char) -> c_int;
+}

@@ -1,0 +1,177 @@
+//! From the declarations to the table, its guards, and the exports that call through the owner's.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::fmt;
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::last_error;
+use super::types::ferry_arg;
+use crate::error::{Error, Result, say};
+use crate::instance::TableHead;
+use crate::runtime::{float_traps, process};
+use crate::status::{self, FERRY_ERROR_VERSION, FERRY_SUCCESS};
+
+/// Major, minor and patch, in 16 bits each.
+pub(crate) const VERSION: u64 = {
+    const fn number(text: &str) -> u64 {
+        match u64::from_str_radix(text, 10) {
+            Ok(number) => number,
+            Err(_) => panic!("cargo gives numbers"),
+        }
+    }
+    number(env!("CARGO_PKG_VERSION_MAJOR")) << 32
+        | number(env!("CARGO_PKG_VERSION_MINOR")) << 16
+        | number(env!("CARGO_PKG_VERSION_PATCH"))
+};
+
+/// What an implementation gives on success. Its type decides what C gets, on failure too.
+pub(super) trait Answer {
+    type C: fmt::Debug;
+    fn into_c(self) -> Self::C;
+    fn failure(status: c_int) -> Self::C;
+}
+
+/// A device number or a rank, where a negative result is a status.
+pub(super) struct Number(pub(super) c_int);
+
+/// A count, where 0 also means failure.
+pub(super) struct Count<T>(pub(super) T);
+
+macro_rules! answers {
+    ($($rust:ty => $c:ty: |$value:pat_param| $success:expr, |$status:pat_param| $failure:expr;)*) => {$(
+        impl Answer for $rust {
+            type C = $c;
+            fn into_c(self) -> $c {
+                let $value = self;
+                $success
+            }
+            fn failure($status: c_int) -> $c {
+                $failure
+            }
+        }
+    )*};
+}
+answers! {
+    () => c_int: |()| FERRY_SUCCESS, |status| status;
+    Number => c_int: |Number(number)| number, |status| status;
+    bool => c_int: |truth| truth.into(), |_| 0;
+    Count<c_int> => c_int: |Count(count)| count, |_| 0;
+    Count<i64> => i64: |Count(count)| count, |_| 0;
+    u64 => u64: |number| number, |_| 0;
+    usize => *mut c_void: |address| address as *mut c_void, |_| std::ptr::null_mut();
+    *const c_char => *const c_char: |text| text, |_| std::ptr::null();
+    ferry_arg => ferry_arg: |argument| argument, |_| ferry_arg::default();
+}
+
+/// Runs an entry point in the owning copy: no panic, trap or error gets past it.
+#[inline(always)]
+pub(super) fn guard<A: Answer>(
+    describe: impl FnOnce() -> String,
+    name: &str,
+    body: impl FnOnce() -> Result<A>,
+) -> A::C {
+    let _traps = float_traps::hold();
+    let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(Error::from_panic(panic)));
+    let result = match outcome {
+        Ok(answer) => answer.into_c(),
+        Err(error) => {
+            record(name, &error, process::is_logging().then(describe));
+            return A::failure(error.status());
+        }
+    };
+    if process::is_logging() {
+        say(format_args!("{} = {result:?}", describe()));
+    }
+    result
+}
+
+#[cold]
+fn record(name: &str, error: &Error, call: Option<String>) {
+    // Fortran users know a call by the module's name for it. Its own refusals name their call already.
+    let message = match name {
+        "ferry_fortran_refuse" => error.to_string(),
+        _ => format!("{}: {error}", name.replace("_fortran", "")),
+    };
+    last_error::set(error.status(), message.as_bytes());
+    if let Some(call) = call {
+        say(format_args!("{call} = {}: {error}", status::name(error.status()).to_string_lossy()));
+    }
+}
+
+/// Fails a call that the owner is too old to have. This runs in a copy that may be unloaded
+/// later, so it allocates nothing.
+#[cold]
+pub(super) fn missing<A: Answer>(owner: *const TableHead, name: &str, _body: impl FnOnce() -> Result<A>) -> A::C {
+    struct Version(u64);
+    impl fmt::Display for Version {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write!(f, "{}.{}.{}", self.0 >> 32, self.0 >> 16 & 0xffff, self.0 & 0xffff)
+        }
+    }
+    // SAFETY: every version's table starts with a whole head.
+    let head = unsafe { &*owner };
+    let mut message = std::io::Cursor::new([0; 400]);
+    // A message that is too long is cut.
+    let _ = write!(
+        message,
+        "{name}: this call is from ferry {}, but the copy that serves this process is ferry {}, which lacks it; \
+         rebuild the program and its libraries with one version",
+        Version(VERSION),
+        Version(head.version)
+    );
+    // SAFETY: the text has the length given.
+    unsafe { (head.set_error)(FERRY_ERROR_VERSION, message.get_ref().as_ptr().cast(), message.position() as usize) };
+    A::failure(FERRY_ERROR_VERSION)
+}
+
+macro_rules! entry_points {
+    (unsafe extern "C" { $($(#[$doc:meta])* pub fn $name:ident($($arg:ident: $type:ty),* $(,)?) -> $result:ty;)* }) => {
+        #[repr(C)]
+        pub(crate) struct Table {
+            head: $crate::instance::TableHead,
+            $($name: unsafe extern "C" fn($($type),*) -> $result,)*
+        }
+
+        pub(crate) static TABLE: Table = Table {
+            head: $crate::instance::TableHead {
+                size: size_of::<Table>(),
+                version: super::export::VERSION,
+                init: $crate::runtime::process::init,
+                set_error: super::last_error::set_from_c,
+            },
+            $($name: {
+                unsafe extern "C" fn guarded($($arg: $type),*) -> $result {
+                    let describe = move || {
+                        let arguments: &[String] = &[$(format!("{}={:?}", stringify!($arg), $arg)),*];
+                        format!("{}({})", stringify!($name), arguments.join(", "))
+                    };
+                    super::export::guard(describe, stringify!($name), entry_points!(@body $name $($arg)*))
+                }
+                guarded
+            },)*
+        };
+
+        $(
+            $(#[$doc])*
+            #[allow(clippy::missing_safety_doc, reason = "the header's conventions hold for every call")]
+            #[unsafe(no_mangle)]
+            pub unsafe extern "C" fn $name($($arg: $type),*) -> $result {
+                let owner = $crate::instance::owner();
+                let end_of_entry = std::mem::offset_of!(Table, $name) + size_of::<usize>();
+                // SAFETY: every table has a head.
+                if unsafe { (*owner).size } < end_of_entry {
+                    return super::export::missing(owner, stringify!($name), entry_points!(@body $name $($arg)*));
+                }
+                // SAFETY: the table reaches this entry, whose place and type never change. No reference is formed.
+                unsafe { ((&raw const (*owner.cast::<Table>()).$name).read())($($arg),*) }
+            }
+        )*
+    };
+    (@body $name:ident $($arg:ident)*) => {
+        // SAFETY: the caller keeps the header's contract for each pointer.
+        move || super::calls::$name($(unsafe { super::convert::FromC::from_c($arg, stringify!($arg)) }),*)
+    };
+}
+
+pub(super) use entry_points;

@@ -1,0 +1,242 @@
+//! The types and constants of the C API. Structures only ever grow at the end.
+#![allow(non_camel_case_types, reason = "these are the C names")]
+
+use std::ffi::c_char;
+
+/// A queue of work on one device, or `FERRY_SYNC`.
+pub type ferry_stream = i64;
+/// A point in a stream.
+pub type ferry_event = i64;
+/// A Gaussian basis set on one device, and perhaps its molecular orbitals.
+pub type ferry_basis = i64;
+/// A loop body of the user's, which can run on any device.
+pub type ferry_kernel = i64;
+
+/// In place of a stream: finish this call before returning.
+pub const FERRY_SYNC: i64 = 0;
+/// The host's device number. `ferry_get_initial_device()` is another.
+pub const FERRY_HOST: i32 = -1;
+/// The largest rank of a rectangular copy or a strided update.
+pub const FERRY_MAX_RANK: i32 = 32;
+/// The largest angular momentum of a shell.
+pub const FERRY_MAX_ANG_MOM: i32 = 10;
+/// The most arguments that a kernel can take, after its indices.
+pub const FERRY_MAX_ARGS: i32 = 32;
+
+/// Map without copying.
+pub const FERRY_MAP_ALLOC: u32 = 0;
+/// Copy to the device when the map is made.
+pub const FERRY_MAP_TO: u32 = 1;
+/// Copy to the host when the map ends.
+pub const FERRY_MAP_FROM: u32 = 2;
+/// Both copies.
+pub const FERRY_MAP_TOFROM: u32 = 3;
+/// On exit: lower the count, and copy nothing.
+pub const FERRY_MAP_RELEASE: u32 = 4;
+/// On exit: end the map, whatever its count.
+pub const FERRY_MAP_DELETE: u32 = 8;
+/// Copy even if the map exists already, or goes on existing.
+pub const FERRY_MAP_ALWAYS: u32 = 16;
+/// Fail if the range is not mapped.
+pub const FERRY_MAP_PRESENT: u32 = 32;
+
+/// `ferry_arg.kind`: `bits` is the number itself.
+pub const FERRY_KIND_VALUE: i32 = 1;
+/// `ferry_arg.kind`: `bits` is the address of an array, or of a reduction's result.
+pub const FERRY_KIND_POINTER: i32 = 2;
+
+/// `ferry_arg.type`: not known, and so not checked.
+pub const FERRY_TYPE_UNKNOWN: i32 = 0;
+/// An 8-bit integer, signed or not.
+pub const FERRY_TYPE_I8: i32 = 1;
+/// A 16-bit integer, signed or not.
+pub const FERRY_TYPE_I16: i32 = 2;
+/// A 32-bit integer, signed or not.
+pub const FERRY_TYPE_I32: i32 = 3;
+/// A 64-bit integer, signed or not.
+pub const FERRY_TYPE_I64: i32 = 4;
+/// `float`.
+pub const FERRY_TYPE_F32: i32 = 5;
+/// `double`.
+pub const FERRY_TYPE_F64: i32 = 6;
+
+/// One argument of a kernel. The `ferry_arg_*` calls make them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ferry_arg {
+    /// `FERRY_KIND_*`.
+    pub kind: i32,
+    /// `FERRY_TYPE_*`, of the value or of the array's elements.
+    pub r#type: i32,
+    /// The size of the array; 0 if unknown.
+    pub bytes: u64,
+    /// The value's bits, or the address.
+    pub bits: u64,
+}
+
+/// What a device says of itself.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ferry_device_info {
+    /// Set this to `sizeof(ferry_device_info)` before the call.
+    pub struct_size: usize,
+    /// The model, such as "NVIDIA A100-SXM4-40GB".
+    pub name: [c_char; 256],
+    /// "cuda", "hip", "cpu" or "host".
+    pub backend: [c_char; 16],
+    /// Such as "sm_80", "gfx1030" or "avx512".
+    pub architecture: [c_char; 64],
+    /// The CUDA or ROCm version of the driver; empty on the CPU.
+    pub driver: [c_char; 16],
+    /// Bytes of memory.
+    pub memory: u64,
+    /// Multiprocessors, or CPUs.
+    pub compute_units: i32,
+    /// Threads in a warp or wave; 1 on the CPU.
+    pub wave_size: i32,
+    /// 1 for a GPU, else 0.
+    pub is_gpu: i32,
+    /// 1 if `ferry_target_alloc_managed` works.
+    pub managed_memory: i32,
+    /// 1 if the host may touch managed memory while kernels run, and it can be prefetched.
+    pub concurrent_managed: i32,
+    /// 1 if kernels can use plain `malloc` and stack memory.
+    pub pageable_access: i32,
+}
+
+/// The state of a device's memory, in bytes.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ferry_memory_info {
+    /// Set this to `sizeof(ferry_memory_info)` before the call.
+    pub struct_size: usize,
+    /// All of the device's memory.
+    pub total: u64,
+    /// What the driver could still give.
+    pub free: u64,
+    /// In live allocations and maps.
+    pub in_use: u64,
+    /// Freed, and kept by the pool for reuse.
+    pub pooled: u64,
+    /// The highest that `in_use` has been.
+    pub peak: u64,
+    /// How many allocations are live, those behind maps included.
+    pub allocation_num: u64,
+    /// How many maps and associations are live.
+    pub map_num: u64,
+}
+
+/// A Gaussian basis set, in TREXIO's terms. The arrays are on the host, and are copied at creation.
+///
+/// With (x, y, z) measured from the nucleus of shell s, a Cartesian AO is
+/// `ao_factor * x^a y^b z^c * shell_factor * sum(prim_factor * coefficient * exp(-exponent r^2))`.
+/// AOs follow shell order; within a shell, xx xy xz yy yz zz, or m = 0, +1, -1, +2, -2.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ferry_basis_desc {
+    /// `sizeof(ferry_basis_desc)`.
+    pub struct_size: usize,
+    /// How many nuclei.
+    pub nucleus_num: i64,
+    /// How many shells.
+    pub shell_num: i64,
+    /// How many primitives.
+    pub prim_num: i64,
+    /// How many AOs; it must agree with the shells.
+    pub ao_num: i64,
+    /// 0 for Cartesian AOs, 1 for real solid harmonics.
+    pub spherical: i32,
+    /// What `shell_nucleus` and `prim_shell` count from: 0 or 1.
+    pub index_base: i32,
+    /// `[nucleus][3]`, in bohr.
+    pub nucleus_coord: *const f64,
+    /// `[shell]`: its nucleus, in any order.
+    pub shell_nucleus: *const i32,
+    /// `[shell]`: from 0 to `FERRY_MAX_ANG_MOM`.
+    pub shell_ang_mom: *const i32,
+    /// `[shell]`.
+    pub shell_factor: *const f64,
+    /// `[prim]`: its shell, in any order.
+    pub prim_shell: *const i32,
+    /// `[prim]`: positive and finite.
+    pub exponent: *const f64,
+    /// `[prim]`.
+    pub coefficient: *const f64,
+    /// `[prim]`.
+    pub prim_factor: *const f64,
+    /// `[ao]`.
+    pub ao_factor: *const f64,
+    /// Terms below it may be dropped. 0: the default, 1e-12. Negative: drop nothing.
+    pub tolerance: f64,
+}
+
+/// The sizes of a basis.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ferry_basis_info {
+    /// Set this to `sizeof(ferry_basis_info)` before the call.
+    pub struct_size: usize,
+    /// How many nuclei.
+    pub nucleus_num: i64,
+    /// How many shells.
+    pub shell_num: i64,
+    /// How many primitives.
+    pub prim_num: i64,
+    /// How many AOs.
+    pub ao_num: i64,
+    /// How many MOs; 0 if there are none.
+    pub mo_num: i64,
+    /// Spin-up electrons, from a file; -1 if unknown.
+    pub electron_up_num: i64,
+    /// Spin-down electrons, from a file; -1 if unknown.
+    pub electron_dn_num: i64,
+    /// 1 for real solid harmonics, else 0.
+    pub spherical: i32,
+    /// The largest angular momentum.
+    pub max_ang_mom: i32,
+    /// The device that it was created on.
+    pub device: i32,
+    /// 1 if `ferry_basis_get_occupations` has an answer.
+    pub has_occupations: i32,
+}
+
+/// The totals of one kind of work.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ferry_counter {
+    /// How often it ran.
+    pub calls: u64,
+    /// The bytes moved; for a kernel, the size of its arrays where that is known.
+    pub bytes: u64,
+    /// The time taken.
+    pub seconds: f64,
+}
+
+/// What `FERRY_REPORT` prints, over all devices.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ferry_counters {
+    /// Set this to `sizeof(ferry_counters)` before the call.
+    pub struct_size: usize,
+    /// Copies from the host to a device.
+    pub to_device: ferry_counter,
+    /// Copies from a device to the host.
+    pub from_device: ferry_counter,
+    /// Copies within a device or between two.
+    pub between_devices: ferry_counter,
+    /// Copies from host to host.
+    pub on_host: ferry_counter,
+    /// Fills.
+    pub memsets: ferry_counter,
+    /// All kernels together.
+    pub kernels: ferry_counter,
+    /// The sum of the devices' peaks of memory in use.
+    pub peak_bytes: u64,
+    /// Bytes sent again although they had not changed.
+    pub repeated_bytes: u64,
+}
+
+/// A Fortran compiler's C descriptor. Only the Fortran module passes these.
+pub struct ferry_descriptor {
+    _opaque: [u8; 0],
+}

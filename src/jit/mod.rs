@@ -1,0 +1,125 @@
+//! Users' kernels: the body of a loop, written once in C, run on any device.
+
+mod arguments;
+pub(crate) mod cache;
+mod cc;
+mod cpu;
+mod generate;
+mod gpu;
+pub(crate) mod parse;
+pub(crate) mod precompiled;
+mod program;
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use arguments::Bound;
+pub(crate) use arguments::{Argument, Element};
+use program::Program;
+
+use crate::backend::Queue;
+use crate::error::{Result, error};
+use crate::runtime::handles::Handles;
+use crate::runtime::profile::Activity;
+use crate::runtime::runtime;
+use crate::runtime::streams::{Order, Uses};
+
+pub(crate) static KERNELS: Handles<Kernel> = Handles::new("kernel", b'K');
+
+pub(crate) struct Kernel {
+    program: Arc<Program>,
+    /// Among the source's kernels.
+    number: usize,
+    uses: Uses,
+}
+
+impl Kernel {
+    /// `bytes` is C source or a precompiled file, and `origin` is what messages call it.
+    pub(crate) fn new(bytes: &[u8], origin: &str, name: &str) -> Result<Self> {
+        let device = runtime()?.default_device()?;
+        let program = Program::open(bytes, origin)?;
+        let kernels = &program.source.kernels;
+        let number = kernels.iter().position(|kernel| kernel.name == name).ok_or_else(|| {
+            let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+            error!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "name is \"{name}\", but the FERRY_KERNEL functions in {origin} are: {}",
+                names.join(", ")
+            )
+        })?;
+        // Compiling now reports errors at the call that names the source.
+        match device.gpu {
+            Some(gpu) => program.gpu_code(device, gpu).map(drop)?,
+            None => program.cpu_code().map(drop)?,
+        }
+        Ok(Self { program, number, uses: Uses::default() })
+    }
+
+    pub(crate) fn from_file(path: &Path, name: &str) -> Result<Self> {
+        let origin = path.display().to_string();
+        let read = || {
+            // Only a precompiled file is worth reading past the limit on a source.
+            let (mut file, mut bytes) =
+                (std::fs::File::open(path)?.take(parse::MAX_SOURCE_BYTES as u64 + 1), Vec::new());
+            file.read_to_end(&mut bytes)?;
+            file.set_limit(if precompiled::is_precompiled(&bytes) { precompiled::MAX_BYTES as u64 } else { 0 });
+            file.read_to_end(&mut bytes).map(|_| bytes)
+        };
+        let bytes = read().map_err(|why: std::io::Error| {
+            error!(
+                FERRY_ERROR_FILE,
+                "{origin} cannot be read ({why}); check the path, which is taken from the working folder"
+            )
+        })?;
+        Self::new(&bytes, &origin, name)
+    }
+
+    pub(crate) fn wait_until_unused(&self) {
+        self.uses.wait();
+    }
+
+    #[inline]
+    pub(crate) fn launch(&self, extent: &[i64], arguments: &[Argument], order: &Order) -> Result<()> {
+        let (number, signature) = (self.number, &self.program.source.kernels[self.number]);
+        let mut bound = Bound::new(signature, extent, arguments, order.device)?;
+        if bound.iterations == 0 {
+            if !bound.totals.is_empty() {
+                // Earlier work on the stream may write the same variables.
+                order.wait()?;
+                // SAFETY: the variables were just checked.
+                bound.totals.iter().for_each(|total| unsafe { total.store(std::iter::empty()) });
+            }
+            return Ok(());
+        }
+        let (arrays, bytes) = (std::mem::take(&mut bound.arrays), bound.bytes);
+        let activity = || Activity::Kernel { name: &signature.name, bytes };
+        let uses = arrays.iter().filter_map(|(_, array)| array.uses()).chain([&self.uses]);
+        // SAFETY: `bound` was checked for this kernel and device, and `uses` keeps its memory and code for queued work.
+        unsafe {
+            match order.queue() {
+                Queue::Gpu(queue) => {
+                    let code = self.program.gpu_code(order.device, queue.gpu())?;
+                    order.submit(activity, uses, |_| code.launch(queue, number, signature, &bound))
+                }
+                Queue::Cpu(queue) if queue.is_immediate() => {
+                    let code = self.program.cpu_code()?;
+                    order.submit(activity, uses, |_| code.run(number, &bound))
+                }
+                Queue::Cpu(queue) => {
+                    let code = self.program.cpu_code()?.clone();
+                    order.submit(activity, uses, |_| queue.run(move || code.run(number, &bound)))
+                }
+            }
+        }?;
+        let checked =
+            order.check_launch(arrays.iter().map(|(at, array)| (signature.parameters[*at].name.as_str(), array)));
+        checked.map_err(|error| error.about(format_args!("kernel {}", signature.name)))
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        self.uses.wait();
+    }
+}

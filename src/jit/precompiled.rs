@@ -1,0 +1,71 @@
+//! The file that `ferry compile` writes: a source, and its code for some targets.
+//!
+//! Version 1 is [`MAGIC`], the version as 4 little-endian bytes, the SHA-256 of the rest, and then in
+//! Borsh: the source's name, its text, and a list of (target, code). The version also covers the
+//! entry points in `generate.rs`. Every later release must open it.
+
+use sha2::{Digest, Sha256};
+
+use super::parse::Source;
+use super::{cc, generate, gpu};
+use crate::backend::gpu::compiler::{Compiler, Target};
+use crate::error::{Result, error, fail};
+
+const MAGIC: &[u8; 8] = b"\x89ferryk\n";
+const VERSION: u32 = 1;
+/// Far above a source of the greatest size, compiled for every target that there is.
+pub(super) const MAX_BYTES: usize = 1 << 30;
+
+/// Each target's name and code.
+pub(super) type Images = Vec<(String, Vec<u8>)>;
+
+pub(super) fn is_precompiled(bytes: &[u8]) -> bool {
+    bytes.first() == Some(&MAGIC[0])
+}
+
+/// Compiles `source`, which messages call `origin`, for targets such as `cpu`, `sm_80` and `gfx1030`.
+pub fn compile(source: &[u8], origin: &str, targets: &[String]) -> Result<Vec<u8>> {
+    let source = Source::parse(source, origin)?;
+    let mut images = Images::new();
+    for name in targets {
+        let about = |error: crate::Error| error.about(format_args!("for {name}"));
+        if name == "cpu" {
+            let generated = generate::for_cpu(&source);
+            for (variant, flags) in cc::variants() {
+                images.push((variant, cc::Compiler::find(flags, false)?.compile(&generated).map_err(about)?));
+            }
+            continue;
+        }
+        let Some(target) = Target::named(name) else {
+            fail!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "\"{name}\" is not a target; use cpu, sm_80 and the like, compute_80 and the like for PTX, or gfx1030 and the like"
+            );
+        };
+        let compiler = Compiler::for_target(&target)?;
+        images
+            .push((target.to_string(), gpu::compile(&source, |generated| compiler.compile(generated)).map_err(about)?));
+    }
+    let body = borsh::to_vec(&(&source.origin, &source.text, images))
+        .map_err(|why| error!(FERRY_ERROR_LIMIT, "the code is too large: {why}"))?;
+    Ok([MAGIC, &VERSION.to_le_bytes()[..], &Sha256::digest(&body), &body].concat())
+}
+
+pub(super) fn open(bytes: &[u8], origin: &str) -> Result<(Source, Images)> {
+    let damaged =
+        || error!(FERRY_ERROR_FILE, "{origin} is cut short, damaged, or not from `ferry compile`; compile it again");
+    let (version, rest) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk).ok_or_else(damaged)?;
+    let version = u32::from_le_bytes(*version);
+    if version != VERSION {
+        fail!(
+            FERRY_ERROR_VERSION,
+            "{origin} has format version {version}, and this ferry reads version {VERSION}; update ferry, or compile it again with this one"
+        );
+    }
+    let (_, body) = rest
+        .split_first_chunk::<32>()
+        .filter(|(digest, body)| digest[..] == Sha256::digest(body)[..])
+        .ok_or_else(damaged)?;
+    let (name, text, images): (String, String, Images) = borsh::from_slice(body).map_err(|_| damaged())?;
+    Ok((Source::parse(text.as_bytes(), &name)?, images))
+}

@@ -1,0 +1,111 @@
+/* The GPUs' side of the kernel language, in C++. It follows common.h, inside the namespace `ferry_prelude`.
+ * The user's source goes in a namespace within that, so its names hide the vendors' and never clash with them. */
+#define FERRY_ON_GPU 1
+#define FERRY_KERNEL
+#define FERRY_FUNCTION
+#define FERRY_NULL nullptr
+#define FERRY_INFINITY ((float)1e300)
+#define FERRY_NAN (FERRY_INFINITY * 0.0f)
+#define FERRY_THREADS 256
+
+/* C has no overloads: sqrt of a float or an int is the double one. */
+#define FERRY_AS_IN_C(name, parameters, arguments, result) \
+  static __device__ inline result FERRY_NAME(name) parameters { return ::FERRY_NAME(name) arguments; }
+#define FERRY_DEFINE_MATH \
+  FERRY_MATH_ALWAYS_VECTOR(FERRY_AS_IN_C) FERRY_MATH_OFTEN_VECTOR(FERRY_AS_IN_C) FERRY_MATH_OTHER(FERRY_AS_IN_C)
+#define T double
+#define FERRY_NAME(name) name
+FERRY_DEFINE_MATH
+#undef T
+#undef FERRY_NAME
+#define T float
+#define FERRY_NAME(name) name##f
+FERRY_DEFINE_MATH
+#undef T
+static __device__ inline int abs(int x) { return x < 0 ? -x : x; }
+static __device__ inline long labs(long x) { return x < 0 ? -x : x; }
+static __device__ inline long long llabs(long long x) { return x < 0 ? -x : x; }
+static __device__ inline int ferry_is_nan(double x) { return x != x; }
+
+#define FERRY_ATOMIC(T, Native) \
+  static __device__ inline T ferry_atomic_add(T *address, T value) { return (T)atomicAdd((Native *)address, (Native)value); }
+FERRY_ATOMIC(double, double)
+FERRY_ATOMIC(float, float)
+FERRY_ATOMIC(int, int)
+FERRY_ATOMIC(unsigned, unsigned)
+FERRY_ATOMIC(long, unsigned long long)
+FERRY_ATOMIC(long long, unsigned long long)
+FERRY_ATOMIC(unsigned long, unsigned long long)
+FERRY_ATOMIC(unsigned long long, unsigned long long)
+
+/* Converts as a `void *` or an `int` does in C. */
+template <class Held>
+struct ferry_any {
+  Held held;
+  template <class Wanted>
+  __device__ operator Wanted() const { return (Wanted)held; }
+};
+
+/* Threads stride over the first index in x, and over the others together in y, with 64-bit indices. */
+struct ferry_range {
+  ferry_index first, second, rows;
+};
+
+template <int RANK, class Body>
+__device__ __forceinline__ void ferry_loop(ferry_range range, Body body) {
+  const ferry_index start = (ferry_index)blockIdx.x * blockDim.x + threadIdx.x, step = (ferry_index)gridDim.x * blockDim.x;
+  if (RANK == 1) {
+    for (ferry_index i = start; i < range.first; i += step) body(i, 0, 0);
+    return;
+  }
+  for (ferry_index row = (ferry_index)blockIdx.y * blockDim.y + threadIdx.y; row < range.rows;
+       row += (ferry_index)gridDim.y * blockDim.y) {
+    /* A 64-bit division costs several times a 32-bit one. */
+    const ferry_index k = RANK == 2 ? 0 : range.rows >> 32 ? row / range.second : (unsigned)row / (unsigned)range.second;
+    for (ferry_index i = start; i < range.first; i += step) body(i, row - k * range.second, k);
+  }
+}
+
+enum { ferry_sum, ferry_min, ferry_max };
+
+template <int KIND, class T>
+__device__ __forceinline__ T ferry_combine(T total, T more) {
+  return KIND == ferry_sum ? total + more : (KIND == ferry_min ? more < total : more > total) ? more : total;
+}
+
+/* Combines a block's values in a fixed order, and has its first thread store the result. */
+template <int KIND, class T>
+__device__ __forceinline__ void ferry_reduce_block(T value, unsigned long long *result) {
+  __shared__ T of_wave[FERRY_THREADS / 32];
+  const int wave_size = warpSize, thread = threadIdx.y * blockDim.x + threadIdx.x;
+  for (int distance = wave_size / 2; distance > 0; distance /= 2) {
+#ifdef __HIP__
+    value = ferry_combine<KIND>(value, (T)__shfl_down(value, distance));
+#else
+    value = ferry_combine<KIND>(value, (T)__shfl_down_sync(0xffffffff, value, distance));
+#endif
+  }
+  if (thread % wave_size == 0) of_wave[thread / wave_size] = value;
+  __syncthreads();
+  if (thread == 0) {
+    for (int wave = 1; wave < FERRY_THREADS / wave_size; wave++) value = ferry_combine<KIND>(value, of_wave[wave]);
+    *(T *)result = value;
+  }
+  __syncthreads();
+}
+
+/* Each reduction has a row of 8-byte slots, one for each block. The second pass leaves the result in the first. */
+template <int KIND, class T>
+__device__ __forceinline__ void ferry_first_pass(T value, unsigned long long *row) {
+  ferry_reduce_block<KIND>(value, row + blockIdx.y * gridDim.x + blockIdx.x);
+}
+
+template <int KIND, class T>
+__device__ __forceinline__ void ferry_second_pass(T value, unsigned long long *row, int blocks) {
+  for (int block = threadIdx.x; block < blocks; block += FERRY_THREADS) value = ferry_combine<KIND>(value, *(T *)(row + block));
+  ferry_reduce_block<KIND>(value, row);
+}
+
+#define restrict __restrict__
+#define _Bool bool
+#define _Static_assert static_assert

@@ -1,0 +1,3 @@
+//! The built-in kernels, a folder each.
+
+pub(crate) mod orbitals;

@@ -1,0 +1,263 @@
+//! Gaussian atomic and molecular orbitals: their checks, and the choice of back end.
+
+mod cpu;
+mod gpu;
+mod polynomials;
+mod screening;
+pub(crate) mod shells;
+pub(crate) mod trexio;
+
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use shells::BasisSet;
+
+use crate::backend::Queue;
+use crate::capi::types::ferry_stream;
+use crate::error::{Result, error, fail, try_filled};
+use crate::runtime::handles::Handles;
+use crate::runtime::profile::Activity;
+use crate::runtime::reach::{self, Reached};
+use crate::runtime::streams::{Order, Uses};
+use crate::runtime::{Device, Pointer};
+
+pub(crate) const MAX_MOS: usize = 1 << 20;
+
+pub(crate) static BASES: Handles<Basis> = Handles::new("basis", b'B');
+
+pub(crate) struct Basis {
+    pub(crate) device: &'static Device,
+    pub(crate) set: BasisSet,
+    pub(crate) molecule: Molecule,
+    aos: Tables,
+    mos: RwLock<Option<Mos>>,
+    uses: Uses,
+}
+
+/// What a file tells beyond the orbitals.
+#[derive(Default)]
+pub(crate) struct Molecule {
+    pub(crate) charges: Option<Vec<f64>>,
+    pub(crate) atomic_numbers: Option<Vec<i32>>,
+    /// Spin up and spin down.
+    pub(crate) electrons: Option<[i64; 2]>,
+}
+
+struct Mos {
+    /// `[mo][ao]`, as given.
+    coefficients: Vec<f64>,
+    occupations: Option<Vec<f64>>,
+    tables: Tables,
+}
+
+/// All that one kind of orbital needs, in the form of one back end.
+enum Tables {
+    Cpu(Arc<cpu::Tables>),
+    Gpu(gpu::Tables),
+}
+
+/// What an evaluation gives for each point.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Quantity {
+    /// `[ao]`.
+    AoValue,
+    /// `[5][ao]`: value, gradient and Laplacian.
+    AoVgl,
+    /// `[mo]`.
+    MoValue,
+    /// `[5][mo]`.
+    MoVgl,
+}
+
+/// An array argument, with its length in doubles where the caller gives one.
+pub(crate) struct Array {
+    pub(crate) pointer: Pointer,
+    pub(crate) len: Option<usize>,
+}
+
+/// One call's points and output, checked, at the addresses that the device uses.
+#[derive(Clone, Copy)]
+struct Job {
+    with_derivatives: bool,
+    points: usize,
+    /// Coordinate `axis` of point `p` is double number `p * point_stride + axis * axis_stride`.
+    coord: usize,
+    point_stride: usize,
+    axis_stride: usize,
+    out: usize,
+}
+
+impl Quantity {
+    fn name(self) -> &'static str {
+        ["ferry_ao_value", "ferry_ao_vgl", "ferry_mo_value", "ferry_mo_vgl"][self as usize]
+    }
+}
+
+impl Basis {
+    pub(crate) fn new(device: &'static Device, set: BasisSet, molecule: Molecule) -> Result<Self> {
+        let primitives = screening::screen(&set, |_| 1.0);
+        let aos = match device.gpu {
+            Some(gpu) => Tables::Gpu(gpu::Tables::for_aos(device, gpu, &set, &primitives)?),
+            None => Tables::Cpu(Arc::new(cpu::Tables::for_aos(
+                crate::backend::cpu::simd::Level::chosen()?,
+                &set,
+                &primitives,
+            )?)),
+        };
+        Ok(Self { device, set, molecule, aos, mos: RwLock::new(None), uses: Uses::default() })
+    }
+
+    pub(crate) fn wait_until_unused(&self) {
+        self.uses.wait();
+    }
+
+    /// The number of MOs, and whether they have occupations.
+    pub(crate) fn mo_num(&self) -> (usize, bool) {
+        self.mos
+            .read()
+            .as_ref()
+            .map_or((0, false), |mos| (mos.coefficients.len() / self.set.ao_num(), mos.occupations.is_some()))
+    }
+
+    /// Calls `read` with the coefficients and the occupations.
+    pub(crate) fn with_mos<T>(&self, read: impl FnOnce(&[f64], Option<&[f64]>) -> Result<T>) -> Result<T> {
+        let mos = self.mos.read();
+        let mos = mos.as_ref().ok_or_else(no_mos)?;
+        read(&mos.coefficients, mos.occupations.as_deref())
+    }
+
+    /// Replaces the MOs with whole rows of `[mo][ao]`. Without `occupations`, the old ones stay if they still fit.
+    pub(crate) fn set_mos(&self, coefficients: &[f64], occupations: Option<Vec<f64>>) -> Result<()> {
+        shells::check_each(coefficients, "coefficient", 0, "finite", f64::is_finite)?;
+        let mut copy = try_filled(0.0, coefficients.len(), "the MO coefficients")?;
+        copy.copy_from_slice(coefficients);
+        let mut new = (!copy.is_empty()).then(|| self.prepare(copy, occupations)).transpose()?;
+        let mut mos = self.mos.write();
+        self.uses.wait();
+        if let (Some(new), Some(old)) = (&mut new, mos.take())
+            && new.occupations.is_none()
+            && new.coefficients.len() == old.coefficients.len()
+        {
+            new.occupations = old.occupations;
+        }
+        *mos = new;
+        Ok(())
+    }
+
+    pub(crate) fn select_mos(&self, indices: &[i64], index_base: i32) -> Result<()> {
+        shells::check_index_base(index_base)?;
+        let (ao_num, base) = (self.set.ao_num(), i64::from(index_base));
+        let (coefficients, occupations) = self.with_mos(|all, occupations| {
+            let range = base..base + (all.len() / ao_num) as i64;
+            let rule = format!("from {base} to {}, as index_base is {base}", range.end - 1);
+            shells::check_each(indices, "index", index_base, &rule, |index| range.contains(&index))?;
+            let rows = indices.iter().map(|&index| (index - base) as usize);
+            let mut kept = try_filled(0.0, indices.len() * ao_num, "the MO coefficients")?;
+            for (to, row) in kept.chunks_mut(ao_num).zip(rows.clone()) {
+                to.copy_from_slice(&all[row * ao_num..][..ao_num]);
+            }
+            Ok((kept, occupations.map(|occupations| rows.map(|row| occupations[row]).collect())))
+        })?;
+        self.set_mos(&coefficients, occupations)
+    }
+
+    fn prepare(&self, coefficients: Vec<f64>, occupations: Option<Vec<f64>>) -> Result<Mos> {
+        let mut largest = vec![0f64; self.set.ao_num()];
+        for row in coefficients.chunks(largest.len()) {
+            largest.iter_mut().zip(row).for_each(|(largest, coefficient)| *largest = largest.max(coefficient.abs()));
+        }
+        let primitives = screening::screen(&self.set, |ao| largest[ao]);
+        let tables = match &self.aos {
+            Tables::Cpu(aos) => Tables::Cpu(Arc::new(aos.for_mos(&self.set, &primitives, &coefficients, &largest)?)),
+            Tables::Gpu(aos) => Tables::Gpu(aos.for_mos(self.device, &primitives, &coefficients)?),
+        };
+        Ok(Mos { coefficients, occupations, tables })
+    }
+
+    #[inline]
+    pub(crate) fn evaluate(
+        &self,
+        quantity: Quantity,
+        transp: u8,
+        points: usize,
+        coord: Array,
+        out: Array,
+        stream: ferry_stream,
+    ) -> Result<()> {
+        let order = Order::new(self.device, stream)?;
+        let (point_stride, axis_stride) = match transp.to_ascii_uppercase() {
+            b'N' => (3, 1),
+            b'T' => (1, points),
+            _ => fail!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "transp is '{}'; use 'N' for coord[point][3] or 'T' for coord[3][point]",
+                transp.escape_ascii()
+            ),
+        };
+        // The lock is held until the work is noted in `uses`, so that `set_mos` cannot slip in between.
+        let mos = matches!(quantity, Quantity::MoValue | Quantity::MoVgl).then(|| self.mos.read());
+        let (tables, orbitals) = match &mos {
+            Some(mos) => {
+                mos.as_ref().map(|mos| (&mos.tables, mos.coefficients.len() / self.set.ao_num())).ok_or_else(no_mos)?
+            }
+            None => (&self.aos, self.set.ao_num()),
+        };
+        if points == 0 {
+            return Ok(());
+        }
+        let with_derivatives = matches!(quantity, Quantity::AoVgl | Quantity::MoVgl);
+        let per_point = orbitals * if with_derivatives { 5 } else { 1 };
+        if points.checked_mul(8 * per_point.max(3)).is_none_or(|bytes| bytes > isize::MAX as usize) {
+            fail!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "point_num is {points}, for which the size of the output overflows; was it set?"
+            );
+        }
+        let (from, to) = (self.reach(&coord, 3 * points, false)?, self.reach(&out, per_point * points, true)?);
+        let out_bytes = 8 * per_point * points;
+        if from.address < to.address + out_bytes && to.address < from.address + 24 * points {
+            fail!(FERRY_ERROR_OVERLAP, "out overlaps coord; give the results an array of their own");
+        }
+
+        let job = Job { with_derivatives, points, coord: from.address, point_stride, axis_stride, out: to.address };
+        let activity = || Activity::Kernel { name: quantity.name(), bytes: out_bytes };
+        let uses = [Some(&self.uses), from.uses(), to.uses()].into_iter().flatten();
+        // SAFETY: both arrays were checked for this device, and `uses` keeps them and the tables for queued work.
+        order.submit(activity, uses, |queue| unsafe {
+            match (queue, tables) {
+                (Queue::Cpu(queue), Tables::Cpu(tables)) if queue.is_immediate() => tables.evaluate(job),
+                (Queue::Cpu(queue), Tables::Cpu(tables)) => {
+                    let tables = tables.clone();
+                    queue.run(move || tables.evaluate(job))
+                }
+                (Queue::Gpu(queue), Tables::Gpu(tables)) => tables.launch(queue, quantity, job),
+                _ => unreachable!("the queue and the tables are of one device"),
+            }
+        })?;
+        order.check_launch([(coord.pointer.name, &from), (out.pointer.name, &to)])
+    }
+
+    #[inline]
+    fn reach(&self, array: &Array, needed: usize, writes: bool) -> Result<Reached> {
+        let name = array.pointer.name;
+        let span = array.pointer.span(0, 8 * needed)?;
+        if let Some(len) = array.len.filter(|&len| len < needed) {
+            let by = if writes { " (out_len)" } else { "" };
+            fail!(
+                FERRY_ERROR_OUT_OF_RANGE,
+                "{name} has room for {len} doubles{by}, but point_num points need {needed}"
+            );
+        }
+        reach::for_kernel(self.device, name, span, 8, writes)
+    }
+}
+
+impl Drop for Basis {
+    fn drop(&mut self) {
+        self.uses.wait();
+    }
+}
+
+fn no_mos() -> crate::error::Error {
+    error!(FERRY_ERROR_INVALID_ARGUMENT, "basis has no MOs; call ferry_basis_set_mo, or read a file that holds some")
+}

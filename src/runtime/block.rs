@@ -1,0 +1,148 @@
+//! One piece of memory that ferry knows, and the ledger of those that it allocated.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::*};
+
+use parking_lot::RwLock;
+
+use super::streams::Uses;
+use super::{Device, Span};
+use crate::backend::MemoryKind;
+use crate::error::{Result, fail};
+
+/// Every allocation of every device, idle ones too, by first address. All share one address space.
+static LEDGER: RwLock<BTreeMap<usize, Arc<Block>>> = RwLock::new(BTreeMap::new());
+
+/// Who holds a block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Holder {
+    Nobody,
+    User,
+    /// A map or a basis.
+    Ferry,
+}
+
+pub(crate) struct Block {
+    pub(crate) device: &'static Device,
+    pub(crate) kind: MemoryKind,
+    /// The address that users see.
+    pub(crate) start: usize,
+    pub(super) capacity: usize,
+    /// Bytes on each side of the capacity, under `FERRY_CHECK`.
+    pub(super) guard: usize,
+    /// Whether dropping the block gives the memory back to the driver.
+    owned: bool,
+    len: AtomicUsize,
+    holder: AtomicU8,
+    pub(super) associations: AtomicUsize,
+    pub(crate) uses: Uses,
+}
+
+impl Block {
+    /// Takes over memory from the back end, and enters it in the ledger.
+    pub(super) fn allocated(
+        device: &'static Device,
+        kind: MemoryKind,
+        base: usize,
+        capacity: usize,
+        guard: usize,
+    ) -> Arc<Self> {
+        let mut block = Self::foreign(device, kind, Span::at(base + guard, capacity));
+        (block.guard, block.owned, block.holder) = (guard, true, AtomicU8::new(Holder::Nobody as u8));
+        let block = Arc::new(block);
+        LEDGER.write().insert(block.start, block.clone());
+        block
+    }
+
+    /// Memory that belongs to someone else.
+    pub(super) fn foreign(device: &'static Device, kind: MemoryKind, span: Span) -> Self {
+        Self {
+            device,
+            kind,
+            start: span.start,
+            capacity: span.bytes(),
+            guard: 0,
+            owned: false,
+            len: AtomicUsize::new(span.bytes()),
+            holder: AtomicU8::new(Holder::User as u8),
+            associations: AtomicUsize::new(0),
+            uses: Uses::default(),
+        }
+    }
+
+    /// The block of ferry's that holds `address`, in use or not.
+    #[inline]
+    pub(crate) fn holding(address: usize) -> Option<Arc<Self>> {
+        Self::find(&LEDGER.read(), address).cloned()
+    }
+
+    #[inline]
+    pub(super) fn find(blocks: &BTreeMap<usize, Arc<Self>>, address: usize) -> Option<&Arc<Self>> {
+        blocks
+            .range(..=address)
+            .next_back()
+            .map(|(_, block)| block)
+            .filter(|block| address < block.start + block.capacity)
+    }
+
+    pub(super) fn all() -> Vec<Arc<Self>> {
+        LEDGER.read().values().cloned().collect()
+    }
+
+    /// Takes the block out of the ledger. The memory goes back once no call is using it.
+    pub(super) fn retire(self: Arc<Self>) {
+        LEDGER.write().remove(&self.start);
+    }
+
+    /// The part that was asked for.
+    #[inline]
+    pub(crate) fn span(&self) -> Span {
+        Span::at(self.start, self.len.load(Relaxed))
+    }
+
+    #[inline]
+    pub(super) fn is_held_by(&self, holder: Holder) -> bool {
+        self.holder.load(Acquire) == holder as u8
+    }
+
+    #[inline]
+    pub(super) fn lend(&self, holder: Holder, len: usize) {
+        self.len.store(len, Relaxed);
+        self.holder.store(holder as u8, Release);
+    }
+
+    /// Of several threads that take one block back, one succeeds.
+    #[inline]
+    pub(super) fn take_back(&self, holder: Holder) -> bool {
+        self.holder.compare_exchange(holder as u8, Holder::Nobody as u8, AcqRel, Acquire).is_ok()
+    }
+
+    /// Whether the CPU can touch it in a program that is right for every device.
+    #[inline]
+    pub(super) fn is_host_memory(&self) -> bool {
+        self.device.is_host || self.kind != MemoryKind::Device
+    }
+
+    #[inline]
+    pub(super) fn check_unassociated(&self) -> Result<()> {
+        if self.associations.load(Acquire) > 0 {
+            fail!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "ptr is still associated with host memory; call ferry_target_disassociate_ptr first"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if self.owned {
+            self.uses.wait();
+            // SAFETY: the back end allocated it, no call holds it, and its queued work is done.
+            unsafe { self.device.backend.release(self.kind, self.start - self.guard) };
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Copies, fills and prefetches on raw pointers.
+
+use smallvec::SmallVec;
+
+use super::block::Block;
+use super::profile::Activity;
+use super::reach::{self, Reached};
+use super::streams::Order;
+use super::{Device, Pointer, Span};
+use crate::backend::{Axis, End, MemoryKind, Queue, Transfer, cpu};
+use crate::capi::types::ferry_stream;
+use crate::error::{Result, error, fail};
+
+/// One side of a copy, as the caller names it.
+#[derive(Clone, Copy)]
+pub(crate) struct Side {
+    pub(crate) pointer: Pointer,
+    pub(crate) device: &'static Device,
+}
+
+/// Where a block lies in an array, in elements and in C order.
+pub(crate) struct Placement<'a> {
+    pub(crate) offsets: &'a [usize],
+    pub(crate) dimensions: &'a [usize],
+}
+
+/// The order for a copy: the device is the one that is not the host, and a stream may be of either.
+#[inline]
+pub(crate) fn order(dst: &'static Device, src: &'static Device, stream: ferry_stream) -> Result<Order> {
+    if dst.is_host { Order::between(src, dst, stream) } else { Order::between(dst, src, stream) }
+}
+
+#[inline]
+pub(crate) fn contiguous(dst: Side, src: Side, bytes: usize, offsets: [usize; 2], order: &Order) -> Result<()> {
+    if bytes == 0 {
+        return Ok(());
+    }
+    let (to, from) = (dst.pointer.span(offsets[0], bytes)?, src.pointer.span(offsets[1], bytes)?);
+    let (dst_memory, src_memory) = (dst.reach(to, true)?, src.reach(from, false)?);
+    if to.start == from.start {
+        return Ok(());
+    }
+    if to.overlaps(from) {
+        fail!(
+            FERRY_ERROR_OVERLAP,
+            "dst {to} overlaps src {from}, which a GPU cannot copy safely; copy through a second buffer"
+        );
+    }
+    run(order, (dst.device, &dst_memory), (src.device, &src_memory), |dst, src| Transfer::contiguous(dst, src, bytes))
+}
+
+pub(crate) fn rectangular(
+    (dst, dst_place): (Side, Placement),
+    (src, src_place): (Side, Placement),
+    element_size: usize,
+    volume: &[usize],
+    order: &Order,
+) -> Result<()> {
+    if volume.contains(&0) {
+        return Ok(());
+    }
+    let (to, dst_strides) = dst_place.locate(dst.pointer, element_size, volume)?;
+    let (from, src_strides) = src_place.locate(src.pointer, element_size, volume)?;
+    let (dst_memory, src_memory) = (dst.reach(to, true)?, src.reach(from, false)?);
+    // Blocks of one array may interleave without touching, as in a halo exchange.
+    let same_array = to.anchor == from.anchor && dst_place.dimensions == src_place.dimensions;
+    if same_array && dst_place.offsets == src_place.offsets {
+        return Ok(());
+    }
+    if same_array && (0..volume.len()).all(|at| dst_place.offsets[at].abs_diff(src_place.offsets[at]) < volume[at]) {
+        fail!(
+            FERRY_ERROR_OVERLAP,
+            "the dst and src blocks overlap, which a GPU cannot copy safely; copy through a second buffer"
+        );
+    }
+    let axes = volume.iter().rev().zip(dst_strides.into_iter().zip(src_strides));
+    let axes = axes.map(|(&count, (dst_stride, src_stride))| Axis { count, dst_stride, src_stride });
+    run(order, (dst.device, &dst_memory), (src.device, &src_memory), |dst, src| {
+        Transfer::strided(dst, src, element_size, axes)
+    })
+}
+
+impl Side {
+    #[inline]
+    fn reach(self, span: Span, writes: bool) -> Result<Reached> {
+        reach::direct(self.device, self.pointer.name, span, writes)
+    }
+}
+
+impl Placement<'_> {
+    /// The range from the block's first element to its last, and the strides in bytes, the fastest first.
+    fn locate(&self, pointer: Pointer, element_size: usize, volume: &[usize]) -> Result<(Span, SmallVec<[usize; 4]>)> {
+        let name = pointer.name;
+        let (mut strides, mut stride, mut first, mut reach) = (SmallVec::new(), element_size, 0, element_size);
+        for at in (0..volume.len()).rev() {
+            let (offset, count, dimension) = (self.offsets[at], volume[at], self.dimensions[at]);
+            if offset.checked_add(count).is_none_or(|end| end > dimension) {
+                fail!(
+                    FERRY_ERROR_OUT_OF_RANGE,
+                    "{name}_offsets[{at}] + volume[{at}] is {offset} + {count}, past {name}_dimensions[{at}], which is {dimension}; \
+                     the lists are in C order"
+                );
+            }
+            let overflow = || {
+                error!(FERRY_ERROR_INVALID_ARGUMENT, "{name}_dimensions overflow the address space; is one negative?")
+            };
+            let outer_stride = stride.checked_mul(dimension).ok_or_else(overflow)?;
+            strides.push(stride);
+            (first, reach, stride) = (first + offset * stride, reach + (count - 1) * stride, outer_stride);
+        }
+        Ok((pointer.span(first, reach)?, strides))
+    }
+}
+
+/// Queues a copy between two checked ranges. `shape` must stay inside them.
+#[inline]
+pub(super) fn run(
+    order: &Order,
+    (dst_device, dst): (&Device, &Reached),
+    (src_device, src): (&Device, &Reached),
+    shape: impl FnOnce(End, End) -> Transfer,
+) -> Result<()> {
+    let transfer = shape(dst.end(dst_device), src.end(src_device));
+    let bytes = transfer.bytes();
+    let host_source = (src_device.is_host && transfer.axes.is_empty()).then_some(src.address);
+    let activity = || Activity::Copy { dst: dst_device, src: src_device, bytes, host_source };
+    // SAFETY: both ranges were checked. Ferry's blocks wait for this work before they are freed, and
+    // the caller vouched for plain host memory.
+    order.submit(activity, dst.uses().into_iter().chain(src.uses()), |queue| unsafe { queue.copy(transfer) })
+}
+
+/// Copies a table of ferry's own into a block that has room for it.
+pub(super) fn upload<T: Copy>(block: &Block, values: &[T]) -> Result<()> {
+    assert!(size_of_val(values) <= block.span().bytes());
+    if values.is_empty() {
+        return Ok(());
+    }
+    let (dst, src) =
+        (End { address: block.start, gpu: block.device.gpu }, End { address: values.as_ptr() as usize, gpu: None });
+    // SAFETY: the sizes were just compared, and the copy ends before this returns.
+    unsafe { Transfer::contiguous(dst, src, size_of_val(values)).run_now() }
+}
+
+pub(crate) fn fill(ptr: Pointer, value: u8, bytes: usize, order: &Order) -> Result<()> {
+    if bytes == 0 {
+        return Ok(());
+    }
+    let memory = reach::direct(order.device, ptr.name, ptr.span(0, bytes)?, true)?;
+    // SAFETY: the range was checked, and stays valid as in `run`.
+    order.submit(
+        || Activity::Fill { bytes },
+        memory.uses(),
+        |queue| unsafe {
+            match queue {
+                // A GPU that can reach plain host memory still cannot be asked to fill it.
+                Queue::Gpu(_) if memory.kind.is_none() => {
+                    queue.wait().and_then(|()| cpu::fill(memory.address, value, bytes))
+                }
+                _ => queue.fill(memory.address, value, bytes),
+            }
+        },
+    )
+}
+
+pub(crate) fn prefetch(ptr: Pointer, bytes: usize, place: &'static Device, stream: ferry_stream) -> Result<()> {
+    let runtime = super::runtime()?;
+    // Towards the host, the work falls to the GPU whose memory it is.
+    let owner = || {
+        let knows = |device: &&Device| device.gpu.is_some_and(|gpu| matches!(gpu.locate(ptr.address()), Ok(Some(_))));
+        Block::holding(ptr.address()).map(|block| block.device).or_else(|| runtime.all().iter().find(knows))
+    };
+    let device = if place.is_host { owner().unwrap_or(place) } else { place };
+    let order = Order::new(device, stream)?;
+    if bytes == 0 {
+        return Ok(());
+    }
+    let memory = reach::direct(device, ptr.name, ptr.span(0, bytes)?, false)?;
+    if memory.kind != Some(MemoryKind::Managed) {
+        fail!(
+            FERRY_ERROR_INVALID_POINTER,
+            "{} is not managed memory; allocate it with ferry_target_alloc_managed",
+            ptr.name
+        );
+    }
+    order.submit(
+        || Activity::Prefetch { bytes },
+        memory.uses(),
+        |queue| match queue {
+            Queue::Gpu(queue) if device.facts().concurrent_managed => {
+                queue.prefetch(memory.address, bytes, place.is_host)
+            }
+            _ => Ok(()),
+        },
+    )
+}

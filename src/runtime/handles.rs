@@ -1,0 +1,59 @@
+//! Checked handles. A number is never given out twice, so a stale one cannot name a new object.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+use crate::error::{Error, Result, error};
+
+/// The kind of object sits above the serial number.
+const SERIAL_BITS: u32 = 56;
+
+pub(crate) struct Handles<T> {
+    kind: &'static str,
+    /// The last handle given out, and the live objects.
+    state: RwLock<(i64, BTreeMap<i64, Arc<T>>)>,
+}
+
+impl<T> Handles<T> {
+    /// No two kinds share a `tag`.
+    pub(crate) const fn new(kind: &'static str, tag: u8) -> Self {
+        Self { kind, state: RwLock::new(((tag as i64) << SERIAL_BITS, BTreeMap::new())) }
+    }
+
+    pub(crate) fn insert(&self, object: Arc<T>) -> i64 {
+        let (last, live) = &mut *self.state.write();
+        *last += 1;
+        live.insert(*last, object);
+        *last
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, handle: i64) -> Result<Arc<T>> {
+        let (last, live) = &*self.state.read();
+        live.get(&handle).cloned().ok_or_else(|| self.refusal(handle, *last))
+    }
+
+    pub(crate) fn remove(&self, handle: i64) -> Result<Arc<T>> {
+        let (last, live) = &mut *self.state.write();
+        live.remove(&handle).ok_or_else(|| self.refusal(handle, *last))
+    }
+
+    pub(crate) fn all(&self) -> Vec<Arc<T>> {
+        self.state.read().1.values().cloned().collect()
+    }
+
+    #[cold]
+    fn refusal(&self, handle: i64, last: i64) -> Error {
+        let kind = self.kind;
+        if (last >> SERIAL_BITS << SERIAL_BITS) < handle && handle <= last {
+            error!(FERRY_ERROR_INVALID_HANDLE, "{kind} {handle:#x} has been destroyed; create another")
+        } else {
+            error!(
+                FERRY_ERROR_INVALID_HANDLE,
+                "{kind} is {handle:#x}, which no call has given as such a handle; create one first"
+            )
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Allocation, through a pool of plain vendor allocations.
+//!
+//! Each block is an allocation of its own, never a slice of one, so that GPU-aware MPI can take
+//! an IPC handle of it. Freed blocks wait by size for reuse, the oldest first.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::block::{Block, Holder};
+use super::{Device, Pointer, check};
+use crate::backend::{Backend, MemoryKind};
+use crate::error::{Bytes, Error, Result, error, fail};
+use crate::settings::Settings;
+
+const SMALLEST_BLOCK: usize = 64;
+/// Drivers hand out large allocations in pages of this size, so rounding to it wastes nothing.
+const LARGE_PAGE: usize = 2 << 20;
+
+pub(crate) struct Pool {
+    /// The most idle bytes to keep.
+    limit: usize,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    idle: BTreeMap<(usize, MemoryKind), VecDeque<Arc<Block>>>,
+    usage: Usage,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Usage {
+    pub(crate) in_use: usize,
+    pub(crate) idle: usize,
+    pub(crate) peak: usize,
+    pub(crate) blocks: usize,
+}
+
+/// Memory that ferry holds for its own use. Dropping it waits for queued work, and frees it.
+pub(crate) struct Buffer(Arc<Block>);
+
+impl Pool {
+    pub(super) fn new(settings: &Settings, backend: &'static dyn Backend) -> Self {
+        // Many ranks share the host's memory, and its allocator is quick anyway.
+        let default = if backend.gpu().is_some() { (backend.facts().memory / 8).min(2 << 30) } else { 256 << 20 };
+        Self { limit: settings.pool_limit.unwrap_or(default), state: Mutex::default() }
+    }
+
+    pub(crate) fn usage(&self) -> Usage {
+        self.state.lock().usage
+    }
+}
+
+impl Usage {
+    fn add(&mut self, bytes: usize) {
+        self.in_use += bytes;
+        self.peak = self.peak.max(self.in_use);
+        self.blocks += 1;
+    }
+}
+
+/// Eight sizes to each doubling, so that at most an eighth is wasted.
+fn capacity_for(bytes: usize) -> usize {
+    let step = (bytes.next_power_of_two() / 16).clamp(SMALLEST_BLOCK, LARGE_PAGE);
+    (bytes + step - 1) & !(step - 1)
+}
+
+impl Device {
+    /// `bytes` is not 0.
+    #[inline]
+    pub(crate) fn allocate(&'static self, kind: MemoryKind, bytes: usize, holder: Holder) -> Result<Arc<Block>> {
+        if bytes > isize::MAX as usize / 2 {
+            fail!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "bytes is {} as a signed number; the size is negative or has overflowed",
+                bytes as isize
+            );
+        }
+        self.gpu.map_or(Ok(()), |gpu| gpu.check_health())?;
+        let capacity = capacity_for(bytes);
+        // Under FERRY_CHECK nothing is reused, so that stale pointers stay recognisable.
+        if !self.checking {
+            let State { idle, usage } = &mut *self.pool.state.lock();
+            if let Some(block) = idle.get_mut(&(capacity, kind)).and_then(VecDeque::pop_front) {
+                usage.idle -= capacity;
+                usage.add(bytes);
+                block.lend(holder, bytes);
+                return Ok(block);
+            }
+        }
+        self.allocate_anew(kind, bytes, capacity, holder)
+    }
+
+    #[cold]
+    fn allocate_anew(
+        &'static self,
+        kind: MemoryKind,
+        bytes: usize,
+        capacity: usize,
+        holder: Holder,
+    ) -> Result<Arc<Block>> {
+        if kind == MemoryKind::Managed && !self.facts().managed_memory {
+            fail!(
+                FERRY_ERROR_UNSUPPORTED,
+                "{self} ({}) has no managed memory; use ferry_target_alloc or a map",
+                self.facts().name
+            );
+        }
+        let guard = if self.checking { check::GUARD_BYTES } else { 0 };
+        let ask = || self.backend.allocate(kind, capacity + 2 * guard);
+        let base = match ask()? {
+            Some(base) => base,
+            None => {
+                // Pinned, managed and CPU memory all come from the host, so every pool may help.
+                super::runtime()?.all().iter().for_each(Device::trim);
+                ask()?.ok_or_else(|| self.out_of_memory(bytes))?
+            }
+        };
+        let block = Block::allocated(self, kind, base, capacity, guard);
+        if self.checking {
+            check::poison(&block, bytes).inspect_err(|_| block.clone().retire())?;
+        }
+        block.lend(holder, bytes);
+        self.pool.state.lock().usage.add(bytes);
+        Ok(block)
+    }
+
+    fn out_of_memory(&self, bytes: usize) -> Error {
+        let usage = self.pool.usage();
+        let free = self.backend.free_memory().map_or("an unknown amount".into(), |free| Bytes(free).to_string());
+        error!(
+            FERRY_ERROR_OUT_OF_MEMORY,
+            "{self} is out of memory: {} ({bytes} bytes) asked for, {free} free of {}, and {} held by ferry in {} \
+             allocations and maps; free or unmap some, or work in smaller batches",
+            Bytes(bytes),
+            Bytes(self.facts().memory),
+            Bytes(usage.in_use),
+            usage.blocks
+        )
+    }
+
+    /// Frees an allocation of the user's.
+    #[inline]
+    pub(crate) fn free(&'static self, ptr: Pointer) -> Result<()> {
+        let address = ptr.address();
+        let Some(block) = Block::holding(address) else {
+            fail!(
+                FERRY_ERROR_INVALID_POINTER,
+                "ptr ({address:#x}) is not a live allocation of ferry's: it is a host pointer, came from another allocator, \
+                 or was freed already"
+            );
+        };
+        let problem = match () {
+            () if block.is_held_by(Holder::Ferry) => {
+                "belongs to a map or a basis; end that with ferry_map_exit or ferry_basis_destroy".into()
+            }
+            () if block.is_held_by(Holder::Nobody) => "was freed already (a double free)".into(),
+            () if block.start != address => {
+                format!("is {} bytes into an allocation; free its start, {:#x}", address - block.start, block.start)
+            }
+            () if !block.device.is(self) => {
+                format!("was allocated on {}, not {self}; pass that device's number", block.device)
+            }
+            () => {
+                block.check_unassociated()?;
+                block.uses.wait();
+                if block.take_back(Holder::User) {
+                    // The memory is freed all the same: there is no other way to be rid of it.
+                    let intact = if self.checking { check::guards(&block) } else { Ok(()) };
+                    self.recycle(block);
+                    return intact;
+                }
+                "was freed already (a double free)".to_owned()
+            }
+        };
+        fail!(FERRY_ERROR_INVALID_POINTER, "ptr ({address:#x}) {problem}")
+    }
+
+    /// Keeps a block that nobody holds for reuse, within the limit.
+    #[inline]
+    fn recycle(&self, block: Arc<Block>) {
+        let keep = block.capacity <= self.pool.limit && (!self.checking || check::poison_freed(&block));
+        let mut state = self.pool.state.lock();
+        state.usage.in_use -= block.span().bytes();
+        state.usage.blocks -= 1;
+        if !keep {
+            drop(state);
+            return block.retire();
+        }
+        let evicted = (state.usage.idle + block.capacity > self.pool.limit).then(|| state.take_idle());
+        state.usage.idle += block.capacity;
+        state.idle.entry((block.capacity, block.kind)).or_default().push_back(block);
+        drop(state);
+        if let Some(evicted) = evicted {
+            evicted.for_each(Block::retire);
+        }
+    }
+
+    /// Gives all idle memory back to the driver.
+    pub(crate) fn trim(&self) {
+        let idle = self.pool.state.lock().take_idle();
+        idle.for_each(Block::retire);
+        if let Some(gpu) = self.gpu {
+            gpu.trim();
+        }
+    }
+}
+
+impl State {
+    fn take_idle(&mut self) -> impl Iterator<Item = Arc<Block>> + use<> {
+        self.usage.idle = 0;
+        std::mem::take(&mut self.idle).into_values().flatten()
+    }
+}
+
+impl Buffer {
+    #[inline]
+    pub(crate) fn new(device: &'static Device, bytes: usize) -> Result<Self> {
+        device.allocate(MemoryKind::Device, bytes.max(1), Holder::Ferry).map(Self)
+    }
+
+    /// A copy of `values` on the device.
+    pub(crate) fn holding<T: Copy>(device: &'static Device, values: &[T]) -> Result<Self> {
+        let buffer = Self::new(device, size_of_val(values))?;
+        super::copy::upload(&buffer.0, values)?;
+        Ok(buffer)
+    }
+
+    pub(crate) fn block(&self) -> &Arc<Block> {
+        &self.0
+    }
+}
+
+impl Drop for Buffer {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.uses.wait();
+        self.0.take_back(Holder::Ferry);
+        self.0.device.recycle(self.0.clone());
+    }
+}

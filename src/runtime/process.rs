@@ -1,0 +1,76 @@
+//! The runtime's life: first use, fork and exit.
+
+use std::sync::atomic::{AtomicBool, Ordering::*};
+
+use once_cell::sync::OnceCell;
+
+use super::{Runtime, check, profile};
+use crate::error::{Result, fail};
+
+static RUNTIME: OnceCell<Result<Runtime>> = OnceCell::new();
+static STARTED: AtomicBool = AtomicBool::new(false);
+static FORKED: AtomicBool = AtomicBool::new(false);
+static LOGGING: AtomicBool = AtomicBool::new(false);
+
+/// Runs in the copy that wins the election. It starts no driver and no thread.
+pub(crate) extern "C" fn init() {
+    // A child of a started runtime is refused before any lock, so none needs holding across the fork.
+    extern "C" fn in_child() {
+        FORKED.store(STARTED.load(SeqCst), SeqCst);
+    }
+    // SAFETY: the handler only touches atomics, and this copy is never unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+}
+
+/// Comes before any lock, driver call or thread.
+#[inline]
+pub(crate) fn begin() -> Result<()> {
+    if FORKED.load(Relaxed) {
+        fail!(
+            FERRY_ERROR_FORKED,
+            "this process was forked after ferry's first use, and drivers and threads do not survive that; fork before \
+             the first call, or exec in the child"
+        );
+    }
+    if !STARTED.load(Relaxed) {
+        STARTED.store(true, SeqCst);
+    }
+    Ok(())
+}
+
+/// The runtime, started at first use. If it cannot start, every call gets the reason.
+#[inline]
+pub(crate) fn runtime() -> Result<&'static Runtime> {
+    begin()?;
+    RUNTIME.get_or_init(start).as_ref().map_err(Clone::clone)
+}
+
+#[inline]
+pub(crate) fn is_logging() -> bool {
+    LOGGING.load(Relaxed)
+}
+
+#[cold]
+fn start() -> Result<Runtime> {
+    let settings = crate::settings::get()?;
+    LOGGING.store(settings.log, Relaxed);
+    let runtime = Runtime::open(settings)?;
+    profile::start(settings)?;
+    // Registered after the drivers' own handlers, so that it runs before them.
+    // SAFETY: this copy is never unloaded.
+    unsafe { libc::atexit(at_exit) };
+    Ok(runtime)
+}
+
+/// Reports only. Memory and drivers are left to the system, since other handlers may still call ferry.
+extern "C" fn at_exit() {
+    if let Ok(runtime) = runtime() {
+        // A bug here must not change the program's exit status.
+        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            profile::finish(runtime);
+            if runtime.settings.check {
+                check::list_leaks(runtime);
+            }
+        }));
+    }
+}

@@ -1,0 +1,82 @@
+//! Times the work on a stream with markers, without waiting for it.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::trace::Track;
+use super::{Kind, Sample};
+use crate::backend::Marker;
+use crate::error::Result;
+use crate::runtime::Device;
+use crate::runtime::streams::Stream;
+
+/// With this many waiting, each new piece of work first collects those that have finished.
+const BACKLOG: usize = 256;
+
+pub(crate) struct Timeline {
+    number: u32,
+    pending: Mutex<VecDeque<Pending>>,
+}
+
+struct Pending {
+    kind: Kind,
+    bytes: usize,
+    /// A marker whose time on the host is known.
+    origin: (Marker, Instant),
+    start: Marker,
+    end: Marker,
+}
+
+impl Default for Timeline {
+    fn default() -> Self {
+        static CREATED: AtomicU32 = AtomicU32::new(0);
+        Self { number: CREATED.fetch_add(1, Ordering::Relaxed) + 1, pending: Mutex::default() }
+    }
+}
+
+impl Timeline {
+    pub(super) fn observe(
+        &self,
+        stream: &Stream,
+        kind: Kind,
+        bytes: usize,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        if self.pending.lock().len() >= BACKLOG {
+            self.collect(stream.device);
+        }
+        // Vendors give times as 32-bit floats, so each burst of work gets a fresh origin.
+        let origin = self.pending.lock().back().map(|last| last.origin.clone());
+        let origin =
+            origin.map_or_else(|| stream.device.immediate.mark().map(|marker| (marker, Instant::now())), Ok)?;
+        let start = stream.queue.mark()?;
+        work()?;
+        // The work is queued, so the call has succeeded even if it cannot be timed.
+        if let Ok(end) = stream.queue.mark() {
+            self.pending.lock().push_back(Pending { kind, bytes, origin, start, end });
+        }
+        Ok(())
+    }
+
+    /// Counts the work that has finished. A fault is left for the user's own next call to report.
+    pub(crate) fn collect(&self, device: &Device) {
+        let mut pending = self.pending.lock();
+        while pending.front().is_some_and(|first| first.end.is_known_passed()) {
+            let Some(Pending { kind, bytes, origin, start, end }) = pending.pop_front() else { break };
+            if let (Ok(Some(offset)), Ok(Some(seconds))) = (start.seconds_since(&origin.0), end.seconds_since(&start)) {
+                let start = origin.1 + Duration::from_secs_f64(offset.max(0.0));
+                super::record(Sample {
+                    kind,
+                    bytes,
+                    device: device.number,
+                    track: Track::Stream(self.number),
+                    start,
+                    seconds,
+                });
+            }
+        }
+    }
+}

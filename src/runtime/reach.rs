@@ -1,0 +1,182 @@
+//! Whether a device can use a range: the one rule for copies and kernels.
+//!
+//! On AMD a bad address aborts the process, so these checks are the only defence.
+
+use std::sync::Arc;
+
+use super::block::{Block, Holder};
+use super::streams::Uses;
+use super::{Device, Pointer, Span, read_only};
+use crate::backend::{End, MemoryKind};
+use crate::error::{Error, Result, error, fail};
+
+/// A range that has been checked. It keeps ferry's memory from going back to the driver meanwhile.
+pub(crate) struct Reached {
+    /// As the device sees it.
+    pub(crate) address: usize,
+    pub(crate) block: Option<Arc<Block>>,
+    /// `None` for memory that the CPU touches directly.
+    pub(super) kind: Option<MemoryKind>,
+}
+
+impl Reached {
+    /// Stands for an array of no elements.
+    pub(crate) const NOTHING: Self = Self { address: 0, block: None, kind: None };
+
+    #[inline]
+    pub(super) fn in_block(address: usize, block: Arc<Block>) -> Self {
+        Self { address, kind: Some(block.kind), block: Some(block) }
+    }
+
+    fn plain(address: usize) -> Self {
+        Self { address, ..Self::NOTHING }
+    }
+
+    #[inline]
+    pub(crate) fn uses(&self) -> Option<&Uses> {
+        self.block.as_ref().map(|block| &block.uses)
+    }
+
+    /// One end of a copy, for memory that was reached on `device`.
+    #[inline]
+    pub(super) fn end(&self, device: &Device) -> End {
+        let on_device = matches!(self.kind, Some(MemoryKind::Device | MemoryKind::Managed));
+        End { address: self.address, gpu: device.gpu.filter(|_| on_device) }
+    }
+
+    /// Under `FERRY_CHECK`: whether anything has written just outside the allocation.
+    pub(crate) fn check_guards(&self) -> Result<()> {
+        self.block.as_ref().map_or(Ok(()), |block| super::check::guards(block))
+    }
+}
+
+/// An array for a kernel on `device`: a mapped host address, which is translated, or whatever [`direct`] takes.
+/// `align` is a power of two.
+#[inline]
+pub(crate) fn for_kernel(
+    device: &'static Device,
+    name: &str,
+    span: Span,
+    align: usize,
+    writes: bool,
+) -> Result<Reached> {
+    let mapped = if device.is_host { None } else { device.maps.translate(name, span)? };
+    let reached = mapped.map_or_else(|| direct(device, name, span, writes), Ok)?;
+    if reached.address & (align - 1) != 0 {
+        fail!(
+            FERRY_ERROR_INVALID_POINTER,
+            "{name} ({:#x}) is not aligned to its {align}-byte elements; is an offset in bytes?",
+            span.start
+        );
+    }
+    Ok(reached)
+}
+
+/// Memory that `device` can use at this very address: ferry's own on that device, registered
+/// memory, or what the driver says it can reach.
+#[inline]
+pub(crate) fn direct(device: &'static Device, name: &str, span: Span, writes: bool) -> Result<Reached> {
+    match Block::holding(span.anchor) {
+        Some(block) => in_own_block(device, name, span, block),
+        None if device.is_host => plain_host(device, name, span, writes),
+        None => foreign(device, name, span, writes),
+    }
+}
+
+/// Checks an array of `len` values that ferry itself reads or writes on the CPU.
+pub(crate) fn host_array<T>(pointer: Pointer, len: usize, writes: bool) -> Result<()> {
+    if len > 0 {
+        direct(super::runtime()?.host(), pointer.name, pointer.span(0, len.saturating_mul(size_of::<T>()))?, writes)?;
+    }
+    Ok(())
+}
+
+#[inline]
+fn in_own_block(device: &'static Device, name: &str, span: Span, block: Arc<Block>) -> Result<Reached> {
+    if block.is_held_by(Holder::Nobody) {
+        fail!(
+            FERRY_ERROR_INVALID_POINTER,
+            "{name} ({:#x}) points into memory that has been freed or unmapped",
+            span.anchor
+        );
+    }
+    check_inside(name, span, block.span())?;
+    let shared = block.is_host_memory() && device.is_host;
+    // One vendor's devices all reach its managed and pinned memory.
+    let siblings = || block.is_host_memory() && device.gpu.zip(block.device.gpu).is_some_and(|(a, b)| a.same_vendor(b));
+    if block.device.is(device) || shared || siblings() {
+        return Ok(Reached::in_block(span.start, block));
+    }
+    if block.is_host_memory() {
+        let reached = foreign(device, name, span, false)?;
+        return Ok(Reached { block: Some(block), ..reached });
+    }
+    fail!(
+        FERRY_ERROR_INVALID_POINTER,
+        "{name} ({:#x}) is memory of {}, which {device} cannot use; pass the right device, or copy it with ferry_target_memcpy",
+        span.anchor,
+        block.device
+    )
+}
+
+#[inline]
+fn plain_host(device: &Device, name: &str, span: Span, writes: bool) -> Result<Reached> {
+    if writes {
+        read_only::check_writable(name, span, device.checking)?;
+    }
+    Ok(Reached::plain(span.start))
+}
+
+fn foreign(device: &'static Device, name: &str, span: Span, writes: bool) -> Result<Reached> {
+    if let Some(block) = device.registry.holding(span.anchor) {
+        check_inside(name, span, block.span())?;
+        return Ok(Reached::in_block(span.start, block));
+    }
+    match device.gpu.map(|gpu| gpu.locate(span.anchor)).transpose()?.flatten() {
+        Some(found) if found.kind == MemoryKind::Device && !found.on_this_device => fail!(
+            FERRY_ERROR_INVALID_POINTER,
+            "{name} ({:#x}) is memory of another GPU than {device}; pass the right device, or copy it with ferry_target_memcpy",
+            span.anchor
+        ),
+        Some(found) => {
+            if let Some(extent) = found.extent.filter(|extent| extent.contains(&span.anchor)) {
+                check_inside(name, span, Span::at(extent.start, extent.len()))?;
+            }
+            Ok(Reached {
+                address: found.device_address + (span.start - span.anchor),
+                block: None,
+                kind: Some(found.kind),
+            })
+        }
+        None if device.facts().pageable_access => plain_host(device, name, span, writes),
+        None => Err(out_of_reach(device, name, span)),
+    }
+}
+
+#[cold]
+fn out_of_reach(device: &Device, name: &str, span: Span) -> Error {
+    let remedy = if device.maps.count(span.anchor) > 0 {
+        "It is mapped: use ferry_update_to or ferry_update_from, or pass what ferry_get_mapped_ptr gives"
+    } else {
+        "Map it with ferry_map_enter, or use ferry_target_alloc or ferry_target_alloc_managed. If it is device memory from \
+         elsewhere, vouch for it with ferry_target_register"
+    };
+    error!(
+        FERRY_ERROR_INVALID_POINTER,
+        "{name} ({:#x}) is a host pointer, or other memory that {device} ({}) cannot reach. {remedy}",
+        span.anchor,
+        device.facts().name
+    )
+}
+
+#[inline]
+fn check_inside(name: &str, span: Span, allocation: Span) -> Result<()> {
+    if !allocation.holds(span) {
+        fail!(
+            FERRY_ERROR_OUT_OF_RANGE,
+            "{name} {span} runs {} bytes past the end of its allocation {allocation}; allocate more, or ask for less",
+            span.end - allocation.end
+        );
+    }
+    Ok(())
+}

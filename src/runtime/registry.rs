@@ -1,0 +1,61 @@
+//! Device memory from elsewhere that the user has vouched for.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+use super::block::Block;
+use super::{Device, Pointer};
+use crate::backend::MemoryKind;
+use crate::error::{Result, error, fail};
+
+#[derive(Default)]
+pub(crate) struct Registry(RwLock<BTreeMap<usize, Arc<Block>>>);
+
+impl Registry {
+    pub(super) fn holding(&self, address: usize) -> Option<Arc<Block>> {
+        Block::find(&self.0.read(), address).cloned()
+    }
+}
+
+impl Device {
+    pub(crate) fn register(&'static self, ptr: Pointer, bytes: usize) -> Result<()> {
+        let span = ptr.span(0, bytes)?;
+        if bytes == 0 {
+            fail!(FERRY_ERROR_INVALID_ARGUMENT, "bytes is 0; give the size of the memory");
+        }
+        if let Some(own) = Block::holding(span.start).or_else(|| Block::holding(span.end - 1)) {
+            fail!(
+                FERRY_ERROR_OVERLAP,
+                "ptr {span} overlaps ferry's own memory on {}, which needs no registering",
+                own.device
+            );
+        }
+        let mut registered = self.registry.0.write();
+        if let Some((_, other)) =
+            registered.range(..span.end).next_back().filter(|(_, other)| other.span().overlaps(span))
+        {
+            fail!(
+                FERRY_ERROR_OVERLAP,
+                "ptr {span} overlaps {}, which is registered already; unregister that first",
+                other.span()
+            );
+        }
+        registered.insert(span.start, Arc::new(Block::foreign(self, MemoryKind::Device, span)));
+        Ok(())
+    }
+
+    pub(crate) fn unregister(&self, ptr: Pointer) -> Result<()> {
+        let address = ptr.address();
+        let mut registered = self.registry.0.write();
+        let unknown = || {
+            error!(FERRY_ERROR_INVALID_POINTER, "ptr ({address:#x}) is not the start of memory registered on {self}")
+        };
+        registered.get(&address).ok_or_else(unknown)?.check_unassociated()?;
+        let block = registered.remove(&address);
+        drop(registered);
+        block.inspect(|block| block.uses.wait());
+        Ok(())
+    }
+}

@@ -28,13 +28,14 @@ module ferry
     ferry_target_is_present, ferry_target_is_present_ptr, ferry_target_is_accessible, ferry_target_is_accessible_ptr, &
     ferry_target_associate_ptr, ferry_target_associate_ptr_ptr, ferry_target_disassociate_ptr, &
     ferry_target_disassociate_ptr_ptr, ferry_target_prefetch, ferry_target_prefetch_ptr
-  public :: ferry_stream_create, ferry_stream_from_native, ferry_stream_get_native, &
+  public :: ferry_stream_create, ferry_stream_from_native, ferry_stream_get_native, ferry_stream_get_device, &
     ferry_stream_destroy, ferry_stream_wait, ferry_stream_query, ferry_stream_wait_event, &
     ferry_event_create, ferry_event_destroy, ferry_event_record, ferry_event_wait, ferry_event_query, &
     ferry_event_elapsed
   public :: ferry_basis_create, ferry_basis_read_trexio, ferry_basis_destroy, ferry_basis_get_info, &
     ferry_basis_get_nuclei, ferry_basis_set_mo, ferry_basis_get_mo, ferry_basis_select_mo, &
-    ferry_basis_get_occupations, ferry_ao_value, ferry_ao_value_ptr, ferry_ao_vgl, ferry_ao_vgl_ptr, &
+    ferry_basis_get_occupations, ferry_basis_get_atomic_numbers, &
+    ferry_ao_value, ferry_ao_value_ptr, ferry_ao_vgl, ferry_ao_vgl_ptr, &
     ferry_mo_value, ferry_mo_value_ptr, ferry_mo_vgl, ferry_mo_vgl_ptr
   public :: ferry_kernel_create, ferry_kernel_create_from_file, ferry_kernel_create_from_memory, ferry_kernel_destroy, &
     ferry_parallel_for, ferry_parallel_for_args, &
@@ -300,7 +301,7 @@ module ferry
     integer(c_int) function like_get_mo(basis, out, len) bind(C)
       import
       integer(i8), value :: basis, len
-      real(c_double), intent(inout) :: out(*)
+      type(*) :: out(*)
     end function
     integer(c_int) function like_ao_vgl(basis, transp, point_num, coord, out, out_len, stream) bind(C)
       import
@@ -320,6 +321,10 @@ module ferry
     ferry_get_default_device, ferry_get_num_threads
   interface
     integer(c_int) function ferry_stream_destroy(stream) bind(C)
+      import
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function ferry_stream_get_device(stream) bind(C)
       import
       integer(ferry_handle), value :: stream
     end function
@@ -401,6 +406,7 @@ module ferry
   procedure(like_strided), bind(C, name='ferry_update_strided_from') :: c_update_strided_from
   procedure(like_get_mo), bind(C, name='ferry_basis_get_mo') :: c_basis_get_mo
   procedure(like_get_mo), bind(C, name='ferry_basis_get_occupations') :: c_basis_get_occupations
+  procedure(like_get_mo), bind(C, name='ferry_basis_get_atomic_numbers') :: c_basis_get_atomic_numbers
   procedure(like_ao_vgl), bind(C, name='ferry_ao_value') :: c_ao_value
   procedure(like_ao_vgl), bind(C, name='ferry_ao_vgl') :: c_ao_vgl
   procedure(like_ao_vgl), bind(C, name='ferry_mo_value') :: c_mo_value
@@ -538,9 +544,12 @@ module ferry
     module procedure ferry_target_memset
   end interface
 
-  ! Index arrays get a specific per kind, because gfortran misreads `shells%nucleus` through class(*).
+  ! Integer arrays get a specific per kind, because gfortran misreads `shells%nucleus` through class(*).
   interface ferry_basis_create
     module procedure basis_create_i4, basis_create_i8
+  end interface
+  interface ferry_basis_get_atomic_numbers
+    module procedure basis_get_atomic_numbers_i4, basis_get_atomic_numbers_i8
   end interface
   interface ferry_basis_select_mo
     module procedure basis_select_mo_i4, basis_select_mo_i8
@@ -599,8 +608,9 @@ contains
     if (present(device)) then
       place = narrow(device)
     else
-      place = ferry_get_default_device()
-      if (present(stream)) continue
+      place = ferry_stream_get_device(queue(stream))
+      ! Leave a bad stream for the call itself to refuse.
+      if (place == FERRY_ERROR_INVALID_HANDLE) place = ferry_get_default_device()
     end if
   end function
 
@@ -1059,6 +1069,21 @@ contains
     if (present(charge)) call check_shape(rc, 'ferry_basis_get_nuclei: charge', shape(charge, i8), [info%nucleus_num])
     if (rc == FERRY_SUCCESS .and. present(coord)) rc = c_basis_get_nuclei(basis, info%nucleus_num, coord=coord)
     if (rc == FERRY_SUCCESS .and. present(charge)) rc = c_basis_get_nuclei(basis, info%nucleus_num, charge=charge)
+  end function
+
+  integer(c_int) function basis_get_atomic_numbers_i4(basis, atomic_number) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    integer(i4), intent(inout) :: atomic_number(:)
+    rc = c_basis_get_atomic_numbers(basis, atomic_number, size(atomic_number, kind=i8))
+  end function
+
+  integer(c_int) function basis_get_atomic_numbers_i8(basis, atomic_number) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    integer(i8), intent(inout) :: atomic_number(:)
+    integer(i4) :: numbers(size(atomic_number))
+    numbers = -1
+    rc = basis_get_atomic_numbers_i4(basis, numbers)
+    where (numbers >= 0) atomic_number = numbers
   end function
 
   integer(c_int) function ferry_basis_set_mo(basis, coefficient) result(rc)

@@ -1,0 +1,41 @@
+/* Short forms for creating and launching users' kernels in the tests. */
+#ifndef FERRY_TESTS_KERNELS_H
+#define FERRY_TESTS_KERNELS_H
+
+#include "workbench.h"
+
+/* A kernel's source written as C, for those that need no preprocessor lines. */
+#define SOURCE(...) #__VA_ARGS__
+
+/* Each gives a count and an array, as ferry_parallel_for takes them. */
+#define OVER(...) \
+  LENGTH(((int64_t[]){__VA_ARGS__})), (int64_t[]) { __VA_ARGS__ }
+#define WITH(...) \
+  LENGTH(((ferry_arg[]){__VA_ARGS__})), (ferry_arg[]) { __VA_ARGS__ }
+
+#define LAUNCH(kernel, over, with) ferry_parallel_for(kernel, over, with, device(), FERRY_SYNC)
+
+static ferry_kernel created[256];
+static int created_num;
+
+/* The kernel lasts until finish_kernels(). */
+static inline void create_kernel(const char *source, const char *name, ferry_kernel *kernel) {
+  CHECK_OK_IF_INSTALLED(ferry_kernel_create(source, name, kernel));
+  require(created_num < LENGTH(created), "room for another kernel");
+  created[created_num++] = *kernel;
+}
+
+/* Declares a variable that holds the kernel of the same name. */
+#define KERNEL(source, name) \
+  ferry_kernel name = 0;     \
+  STEP(create_kernel(source, #name, &name))
+
+/* Keeps the tests out of the user's own cache. */
+static inline void start_kernels(void) { setenv("FERRY_CACHE_DIR", scratch("cache"), 0); }
+
+static inline int finish_kernels(void) {
+  while (created_num) require(ferry_kernel_destroy(created[--created_num]) == FERRY_SUCCESS, "ferry_kernel_destroy");
+  return finish();
+}
+
+#endif

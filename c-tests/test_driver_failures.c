@@ -37,17 +37,21 @@ static void run_with_one_failure(void) {
   CHECK(standin.live(STANDIN_MODULES) <= 1 + allowed);
 }
 
+/* Whether the child's stderr names the call that starts its stdout. */
+static int warns_of_call(void) {
+  char call[64];
+  return sscanf(child.out, "%63[^_ ]", call) == 1 && strstr(child.err, call);
+}
+
 static void each_failure_is_clear_and_leaks_nothing(void) {
   NEED_STANDIN();
   int failures = 0, call;
-  /* Fill the kernel cache, so that the calls keep their numbers. */
-  run_child("run_with_one_failure", "FERRY_BACKEND=gpu");
-  CHECK_EQUAL(child.status, UNREACHED);
+  /* With no usable cache every run compiles, so the compiler's calls are failed too. */
   for (call = 1;; ++call) {
-    run_child("run_with_one_failure", "FERRY_BACKEND=gpu STANDIN_FAIL_CALL=%d", call);
+    run_child("run_with_one_failure", "FERRY_BACKEND=gpu FERRY_CACHE_DIR=/dev/null STANDIN_FAIL_CALL=%d", call);
     if (child.status == UNREACHED) break;
     const int survived = strstr(child.out, " survived") != NULL;
-    const int silent_release = survived && is_release(child.out) && !*child.err;
+    const int silent_release = survived && is_release(child.out) && !warns_of_call();
     if (child.status || silent_release || strstr(child.err, "panick")) {
       printf("with call %d failing, status %d:\n%s%s", call, child.status, child.out, child.err);
       CHECK(++failures < 10);

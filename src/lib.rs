@@ -40,6 +40,7 @@ pub mod sys {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::backend::cpu::simd;
+    pub use crate::backend::cpu::threads::share;
     pub use crate::jit::parse::MAX_SOURCE_BYTES;
     pub use crate::jit::precompiled::compile;
     pub use crate::settings::VARIABLES;

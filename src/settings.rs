@@ -7,8 +7,25 @@ use once_cell::sync::Lazy;
 
 use crate::error::{Result, error};
 
-/// Every variable of ferry's own.
-pub const VARIABLES: [&str; 12] = [
+/// Every variable that affects ferry, for `ferry info` to show.
+pub const VARIABLES: [&[&str]; 5] = [&OWN, &OTHERS, &LOCAL_RANK, &LOCAL_SIZE, &WORLD_RANK];
+
+const OTHERS: [&str; 13] = [
+    "OMP_TARGET_OFFLOAD",
+    "OMP_DEFAULT_DEVICE",
+    "OMP_NUM_THREADS",
+    "CUDA_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "ROCM_PATH",
+    "XDG_CACHE_HOME",
+    "SLURM_STEP_TASKS_PER_NODE",
+    "SLURM_NODEID",
+    "SLURM_CPUS_ON_NODE",
+];
+const OWN: [&str; 12] = [
     "FERRY_BACKEND",
     "FERRY_DEFAULT_DEVICE",
     "FERRY_NUM_THREADS",

@@ -46,7 +46,7 @@ struct Job<'a> {
 }
 
 /// The tasks that fall to one thread: its own contiguous share, then what others have not reached.
-pub(crate) struct Tasks<'a>(Source<'a>);
+pub struct Tasks<'a>(Source<'a>);
 
 enum Source<'a> {
     Alone(Range<usize>),
@@ -102,7 +102,7 @@ pub(crate) fn set_count(count: Option<usize>, settings: &Settings) {
 /// Runs `work` on some threads, which between them draw each of `0..tasks` once. Inside the
 /// user's parallel region, or while the pool is busy, the calling thread does it all.
 #[inline]
-pub(crate) fn share(tasks: usize, work: Work) -> Result<()> {
+pub fn share(tasks: usize, work: Work) -> Result<()> {
     let team = count().min(tasks);
     if team > 1
         && !placement::in_parallel_region()

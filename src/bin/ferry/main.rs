@@ -1,6 +1,11 @@
 //! The `ferry` program.
 
+mod bench;
 mod compile;
+mod demo;
+mod info;
+mod molecule;
+mod orbitals;
 mod output;
 
 use std::process::ExitCode;
@@ -11,14 +16,55 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "ferry", version)]
 enum Command {
+    /// List the back ends and devices, and run a kernel on each device
+    Info(info::Options),
+    /// Evaluate the orbitals of a generated molecule, and check them
+    Demo(demo::Options),
+    /// Measure ferry's kernels beside the hardware's floors
+    Bench(bench::Options),
+    /// Describe a TREXIO file, evaluate its orbitals, or write a cube file
+    Orbitals(orbitals::Options),
     /// Compile kernels ahead of time, for nodes that have no compiler
     Compile(compile::Options),
+}
+
+#[derive(clap::Args)]
+struct DeviceChoice {
+    /// The device's number, or -1 for the host [default: the default device]
+    #[arg(long, allow_negative_numbers = true)]
+    device: Option<i32>,
+}
+
+impl DeviceChoice {
+    fn resolve(&self) -> ferry::Result<(ferry::Device, ferry::DeviceInfo)> {
+        let device = self.device.map_or_else(ferry::Device::preferred, |number| Ok(ferry::Device(number)))?;
+        Ok((device, device.info()?))
+    }
+}
+
+fn thread_count() -> usize {
+    // SAFETY: the call takes nothing.
+    unsafe { ferry::sys::ferry_get_num_threads() as usize }
+}
+
+/// "NVIDIA A100 (cuda, sm_80)", with the threads for a CPU.
+fn describe(info: &ferry::DeviceInfo) -> String {
+    let threads = match (info.facts.is_gpu, thread_count()) {
+        (0, 1) => ", 1 thread".into(),
+        (0, count) => format!(", {count} threads"),
+        _ => String::new(),
+    };
+    format!("{} ({}, {}{threads})", info.name, info.backend, info.architecture)
 }
 
 fn main() -> ExitCode {
     // SAFETY: no other thread runs yet. Output into a closed pipe should end the program quietly, as it ends `cat`.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     let outcome = match Command::parse() {
+        Command::Info(options) => info::run(&options),
+        Command::Demo(options) => demo::run(&options),
+        Command::Bench(options) => bench::run(&options),
+        Command::Orbitals(options) => orbitals::run(&options),
         Command::Compile(options) => compile::run(&options),
     };
     outcome.map_or_else(

@@ -1,0 +1,181 @@
+//! The orbital kernels against the memory's and the arithmetic's limits.
+
+use anyhow::Result;
+use ferry::{Basis, Buffer, Device, Quantity, sys};
+
+use super::{Bench, floors, heading, row, with_threads};
+use crate::molecule::{ELECTRONS, Molecule, WALKERS, scatter};
+
+/// A basis, points and room for any result, on one device.
+struct Case {
+    device: Device,
+    basis: Basis,
+    points: usize,
+    ao_num: usize,
+    mo_num: usize,
+    coord: Buffer<f64>,
+    out: Buffer<f64>,
+}
+
+impl Case {
+    /// With `copies`, the same points that many times over.
+    fn new(bench: &Bench, device: Device, copies: usize) -> Result<Self> {
+        let count = if bench.options.small { ELECTRONS } else { ELECTRONS * WALKERS };
+        let (mut basis, positions) = match &bench.options.file {
+            Some(file) => {
+                let basis = Basis::read_trexio(device, file)?;
+                let homes = basis
+                    .nuclei()?
+                    .into_iter()
+                    .flat_map(|(number, _, at)| std::iter::repeat_n(at, number.clamp(1, 200) as usize));
+                let given = bench.options.points.as_deref().map(|path| crate::orbitals::points::read(path, false));
+                (basis, given.unwrap_or_else(|| Ok(scatter(homes, count)))?)
+            }
+            None => {
+                let molecule = Molecule::generate();
+                (Basis::new(device, &molecule.description())?, molecule.electrons(count))
+            }
+        };
+        let ao_num = basis.info()?.ao_num as usize;
+        if basis.info()?.mo_num == 0 {
+            let mut random = fastrand::Rng::with_seed(404);
+            basis.set_mos(&(0..ao_num * ao_num.min(404)).map(|_| 4.0 * random.f64() - 2.0).collect::<Vec<_>>())?;
+        }
+        let (points, mo_num) = (positions.len() * copies, basis.info()?.mo_num as usize);
+        let out = Buffer::zeroed(device, 5 * points * ao_num.max(mo_num) + 8)?;
+        let coord = Buffer::from_slice(device, positions.repeat(copies).as_flattened())?;
+        Ok(Self { device, basis, points, ao_num, mo_num, coord, out })
+    }
+
+    /// Evaluates the first `points` points, `batch` to a call. Every call writes at the start of the
+    /// output, as a program does that uses each walker's orbitals before it asks for the next.
+    fn evaluate(&self, quantity: Quantity, points: usize, batch: usize) -> ferry::Result<()> {
+        let call = [sys::ferry_ao_value, sys::ferry_ao_vgl, sys::ferry_mo_value, sys::ferry_mo_vgl][quantity as usize];
+        (0..points).step_by(batch).try_for_each(|first| {
+            let (count, coord) = (batch.min(points - first) as i64, self.coord.as_ptr().wrapping_add(3 * first));
+            // SAFETY: both arrays are ferry's own memory, whose sizes it checks.
+            ferry::check(unsafe {
+                call(
+                    self.basis.handle(),
+                    b'N' as _,
+                    count,
+                    coord,
+                    self.out.as_ptr(),
+                    self.out.len() as i64,
+                    sys::FERRY_SYNC,
+                )
+            })
+        })
+    }
+
+    fn all(&self, quantity: Quantity) -> ferry::Result<()> {
+        self.evaluate(quantity, self.points, self.points)
+    }
+
+    /// Writes as much as `ao_vgl` does, as fast as the device can.
+    fn write_floor(&self, is_gpu: bool) -> ferry::Result<()> {
+        let len = 5 * self.points * self.ao_num;
+        // SAFETY: the output has that room, and on the CPU it is aligned host memory.
+        unsafe {
+            if !is_gpu {
+                return floors::streaming_write((self.out.as_ptr() as usize).next_multiple_of(64), len);
+            }
+            let failed = sys::ferry_target_memset(self.out.as_ptr().cast(), 1, 8 * len, self.device.0).is_null();
+            ferry::check(if failed { sys::ferry_last_status() } else { sys::FERRY_SUCCESS })
+        }
+    }
+}
+
+pub(super) fn run(bench: &Bench, aos: bool, mos: bool) -> Result<()> {
+    let case = Case::new(bench, bench.device, 1)?;
+    let all_threads = crate::thread_count();
+    let thread_counts = if bench.is_gpu || all_threads == 1 { vec![all_threads] } else { vec![1, all_threads] };
+    let on = |threads: usize| {
+        if bench.is_gpu { String::new() } else { format!(", {threads} thread{}", if threads == 1 { "" } else { "s" }) }
+    };
+    let host = Case::new(bench, Device::HOST, 1)?;
+    if aos {
+        heading(&format!("{} AOs at {} points", case.ao_num, case.points));
+        for &threads in &thread_counts {
+            with_threads(threads, || atomic(bench, &case, &on(threads)))?;
+        }
+        one_point(bench, &host, [(Quantity::AoVgl, "ao_vgl"), (Quantity::AoValue, "ao_value")], host.points, 1.2)?;
+        tenfold(bench, &case)?;
+    }
+    if mos {
+        heading(&format!("{} MOs of {} AOs at {} points", case.mo_num, case.ao_num, case.points));
+        for &threads in &thread_counts {
+            with_threads(threads, || molecular(bench, &case, &on(threads)))?;
+        }
+        one_point(
+            bench,
+            &host,
+            [(Quantity::MoVgl, "mo_vgl"), (Quantity::MoValue, "mo_value")],
+            host.points.min(10 * ELECTRONS),
+            1.5,
+        )?;
+    }
+    Ok(())
+}
+
+fn atomic(bench: &Bench, case: &Case, on: &str) -> Result<()> {
+    let [floor, vgl, value, walkers] = bench.race([
+        &mut || case.write_floor(bench.is_gpu),
+        &mut || case.all(Quantity::AoVgl),
+        &mut || case.all(Quantity::AoValue),
+        &mut || case.evaluate(Quantity::AoVgl, case.points, ELECTRONS),
+    ])?;
+    let (against, on_cpu) =
+        if bench.is_gpu { ("memset of its output", None) } else { ("streaming write of its output", Some(())) };
+    row(&format!("ao_vgl{on}"), vgl, against, floor, Some(1.5));
+    row(&format!("ao_value{on}"), value, "the same", floor, on_cpu.map(|()| 0.6));
+    row(&format!("ao_vgl, {ELECTRONS} a call{on}"), walkers, "all in one call", vgl, on_cpu.map(|()| 1.2));
+    Ok(())
+}
+
+fn molecular(bench: &Bench, case: &Case, on: &str) -> Result<()> {
+    let dense = case.points * case.ao_num * case.mo_num;
+    let [floor, vgl, value] = bench.race([
+        &mut || if bench.is_gpu { case.all(Quantity::AoVgl) } else { floors::peak_arithmetic(dense) },
+        &mut || case.all(Quantity::MoVgl),
+        &mut || case.all(Quantity::MoValue),
+    ])?;
+    if bench.is_gpu {
+        // The peer here is cuBLAS, which benches/gpu_driver.c has.
+        row("mo_vgl", vgl, "ao_vgl", floor, None);
+        row("mo_value", value, "ao_vgl", floor, None);
+    } else {
+        row(&format!("mo_vgl{on}"), vgl, "dense product at the FMA peak", 5.0 * floor, Some(0.75));
+        row(&format!("mo_value{on}"), value, "dense product at the FMA peak", floor, Some(0.75));
+    }
+    Ok(())
+}
+
+/// One electron moves: `sample` calls of one point each, on the host and on one thread.
+fn one_point(bench: &Bench, host: &Case, quantities: [(Quantity, &str); 2], sample: usize, target: f64) -> Result<()> {
+    quantities.into_iter().try_for_each(|(quantity, name)| {
+        let [batch, single] =
+            with_threads(1, || bench.race([&mut || host.all(quantity), &mut || host.evaluate(quantity, sample, 1)]))?;
+        row(
+            &format!("{name}, 1 a call, on the host"),
+            single / sample as f64,
+            "a point of the whole batch",
+            batch / host.points as f64,
+            Some(target),
+        );
+        Ok(())
+    })
+}
+
+fn tenfold(bench: &Bench, case: &Case) -> Result<()> {
+    // A shared node should not lose gigabytes beyond these to a benchmark.
+    if 8 * 10 * case.out.len() > 4 << 30 {
+        println!("  ten times the points: skipped, since it would take over 4 GB");
+        return Ok(());
+    }
+    let large = Case::new(bench, bench.device, 10)?;
+    let [once, tenfold] = bench
+        .race([&mut || (0..10).try_for_each(|_| case.all(Quantity::AoVgl)), &mut || large.all(Quantity::AoVgl)])?;
+    row("ao_vgl, ten times the points", tenfold, "ten calls", once, None);
+    Ok(())
+}

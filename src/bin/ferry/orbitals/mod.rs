@@ -1,0 +1,168 @@
+//! `ferry orbitals`: what a TREXIO file holds, and its orbitals on points or on a grid.
+
+mod cube;
+pub mod points;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use ferry::{Basis, Buffer, Device, Quantity};
+use indicatif::{ProgressBar, ProgressStyle};
+use npyz::WriterBuilder;
+
+use crate::output::write_file;
+
+/// The most results held at a time, in doubles.
+const BATCH_VALUES: usize = 4 << 20;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("subject").args(["orbital", "density"]))]
+#[command(group = clap::ArgGroup::new("kind").args(["ao", "mo"]))]
+pub struct Options {
+    /// A TREXIO HDF5 file or text directory. With no other option, prints what it holds
+    file: PathBuf,
+
+    /// Evaluate at these points: x y z on each line of a text file, or a .npy of shape (n, 3)
+    #[arg(long, value_name = "FILE", requires_all = ["output", "kind"], help_heading = "Values at points")]
+    points: Option<PathBuf>,
+    /// Evaluate the atomic orbitals
+    #[arg(long, requires = "points", help_heading = "Values at points")]
+    ao: bool,
+    /// Evaluate the molecular orbitals
+    #[arg(long, requires = "points", help_heading = "Values at points")]
+    mo: bool,
+    /// Add the gradient and the Laplacian: the shape is (point, 5, orbital), not (point, orbital)
+    #[arg(long, requires = "points", help_heading = "Values at points")]
+    vgl: bool,
+    /// Keep only the occupied MOs
+    #[arg(long, requires = "points", conflicts_with = "ao", help_heading = "Values at points")]
+    occupied: bool,
+    /// The points are in angstrom, not bohr. Results stay in atomic units
+    #[arg(long, requires = "points", help_heading = "Values at points")]
+    angstrom: bool,
+    /// The .npy file to write
+    #[arg(short, long, value_name = "FILE", requires = "points", help_heading = "Values at points")]
+    output: Option<PathBuf>,
+
+    /// Write a Gaussian cube file, for VMD or Avogadro
+    #[arg(long, value_name = "FILE", requires = "subject", conflicts_with = "points", help_heading = "Cube files")]
+    cube: Option<PathBuf>,
+    /// Of this MO: its number, counted from 1, or homo or lumo
+    #[arg(long, value_name = "MO", requires = "cube", help_heading = "Cube files")]
+    orbital: Option<String>,
+    /// Of the electron density
+    #[arg(long, requires = "cube", help_heading = "Cube files")]
+    density: bool,
+    /// Bohr between grid points
+    #[arg(long, default_value_t = 0.2, allow_negative_numbers = true, help_heading = "Cube files")]
+    spacing: f64,
+    /// Bohr from the outermost nuclei to the edge of the grid
+    #[arg(long, default_value_t = 5.0, allow_negative_numbers = true, help_heading = "Cube files")]
+    margin: f64,
+
+    #[command(flatten)]
+    device: crate::DeviceChoice,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (device, _) = options.device.resolve()?;
+    let mut basis = Basis::read_trexio(device, &options.file)?;
+    let needs_mos = options.mo || options.cube.is_some();
+    ensure!(
+        !needs_mos || basis.info()?.mo_num > 0,
+        "{} has no MOs; --ao with --points evaluates its AOs",
+        options.file.display()
+    );
+    match (&options.points, &options.output, &options.cube) {
+        (Some(points), Some(output), _) => at_points(options, &mut basis, device, points, output),
+        (.., Some(cube)) => cube::write(options, &mut basis, device, cube),
+        _ => summarise(&options.file, &basis),
+    }
+}
+
+fn summarise(file: &Path, basis: &Basis) -> Result<()> {
+    let info = basis.info()?;
+    let kind = if info.spherical != 0 { "spherical" } else { "Cartesian" };
+    println!("{}", file.display());
+    println!("  basis      {} shells, {} primitives, up to l = {}", info.shell_num, info.prim_num, info.max_ang_mom);
+    println!("  AOs        {} ({kind})", info.ao_num);
+    let occupied = occupied(basis).map(|occupied| format!(" ({} occupied)", occupied.len())).unwrap_or_default();
+    println!("  MOs        {}{occupied}", info.mo_num);
+    if info.electron_up_num >= 0 {
+        println!("  electrons  {} up, {} down", info.electron_up_num, info.electron_dn_num);
+    }
+    println!(
+        "  nuclei     {}\n  {:>8} {:>8} {:>14} {:>14} {:>14}  (bohr)",
+        info.nucleus_num, "Z", "charge", "x", "y", "z"
+    );
+    for (number, charge, [x, y, z]) in basis.nuclei()? {
+        println!("  {number:>8} {charge:>8.2} {x:>14.6} {y:>14.6} {z:>14.6}");
+    }
+    Ok(())
+}
+
+/// The number and the occupation of each MO that has any.
+fn occupied(basis: &Basis) -> Result<Vec<(i64, f64)>> {
+    let occupations = basis.occupations().context("the file has neither mo_occupation nor the electron counts")?;
+    let occupied: Vec<_> = (0..).zip(occupations).filter(|&(_, occupation)| occupation != 0.0).collect();
+    ensure!(!occupied.is_empty(), "the file has no occupied MO");
+    Ok(occupied)
+}
+
+/// Keeps the occupied MOs, and gives their occupations.
+fn keep_occupied(basis: &mut Basis) -> Result<Vec<f64>> {
+    let (numbers, occupations): (Vec<_>, _) = occupied(basis)?.into_iter().unzip();
+    basis.select_mos(&numbers)?;
+    Ok(occupations)
+}
+
+fn at_points(options: &Options, basis: &mut Basis, device: Device, points_file: &Path, output: &Path) -> Result<()> {
+    let points = points::read(points_file, options.angstrom)?;
+    if options.occupied {
+        keep_occupied(basis)?;
+    }
+    let (quantity, orbitals) = match (options.mo, options.vgl) {
+        (false, false) => (Quantity::AoValue, basis.info()?.ao_num),
+        (false, true) => (Quantity::AoVgl, basis.info()?.ao_num),
+        (true, false) => (Quantity::MoValue, basis.info()?.mo_num),
+        (true, true) => (Quantity::MoVgl, basis.info()?.mo_num),
+    };
+    let shape: Vec<_> =
+        [points.len() as u64].into_iter().chain(options.vgl.then_some(5)).chain([orbitals as u64]).collect();
+    write_file(output, &[&options.file, points_file], |file| {
+        let mut npy = npyz::WriteOptions::<f64>::new().default_dtype().shape(&shape).writer(file).begin_nd()?;
+        let row = shape[1..].iter().product::<u64>() as usize;
+        evaluate(basis, device, quantity, row, points.iter().copied(), |values| {
+            Ok(npy.extend(values.iter().copied())?)
+        })?;
+        Ok(npy.finish()?)
+    })?;
+    println!("wrote {}, of shape {shape:?}", output.display());
+    Ok(())
+}
+
+/// Gives `take` the results in batches, `row` values to a point. A terminal sees the progress of long work.
+fn evaluate(
+    basis: &Basis,
+    device: Device,
+    quantity: Quantity,
+    row: usize,
+    mut points: impl ExactSizeIterator<Item = [f64; 3]>,
+    mut take: impl FnMut(&[f64]) -> Result<()>,
+) -> Result<()> {
+    let batch = (BATCH_VALUES / row).clamp(1, 1 << 16).min(points.len());
+    let (mut coord, mut out, mut values) =
+        (Buffer::zeroed(device, 3 * batch)?, Buffer::zeroed(device, row * batch)?, vec![0.0; row * batch]);
+    let progress = ProgressBar::new(points.len() as u64)
+        .with_style(ProgressStyle::with_template("{wide_bar} {percent}% of {len} points, {eta} left")?);
+    while points.len() > 0 {
+        let positions: Vec<_> = points.by_ref().take(batch).collect();
+        coord.write(0, positions.as_flattened())?;
+        basis.evaluate(quantity, positions.len(), &coord, &mut out)?;
+        out.read(0, &mut values[..row * positions.len()])?;
+        take(&values[..row * positions.len()])?;
+        progress.inc(positions.len() as u64);
+    }
+    progress.finish_and_clear();
+    Ok(())
+}

@@ -211,7 +211,8 @@ static void many_ranks_share_an_empty_cache_while_one_is_killed(void) {
   STEP(need_compiler());
   char compiler[2048];
   strcpy(compiler, spy_compiler("deadly-cc", "if [ \"$TEST_DOOMED\" ]; then kill -9 \"$TEST_PROCESS\"; exit 1; fi"));
-  const pid_t doomed = START("source", 1, compiler, cache("race"), "TEST_DOOMED=1");
+  const char *litter = text("TMPDIR=%s", scratch("")); /* a killed process cannot clean up */
+  const pid_t doomed = START("source", 1, compiler, cache("race"), litter, "TEST_DOOMED=1");
   CHECK(doomed > 0);
   if (device_info().is_gpu) { /* its compiler is inside the process, so the moment is left to chance */
     nanosleep(&(struct timespec){0, 10000000}, NULL);

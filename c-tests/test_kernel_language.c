@@ -87,7 +87,10 @@ static void structs_tables_and_helpers(void) {
       struct pair { double low, high; };
       enum { AXES = 3 };
       static const double stretch[AXES] = {1, 10, 100};
-      FERRY_FUNCTION struct pair around(double x) { return (struct pair){.low = x - 1, .high = x + 1}; }
+      FERRY_FUNCTION struct pair around(double x) {
+        const struct pair result = {x - 1, x + 1};
+        return result;
+      }
       FERRY_FUNCTION double moment(const particle *p) {
         double sum = 0;
         for (int k = 0; k < AXES; k++) sum += stretch[k] * p->place[k];
@@ -111,6 +114,16 @@ static void structs_tables_and_helpers(void) {
   release(in);
   release(table);
   release(out);
+}
+
+static void compound_literals_and_designators(void) {
+  static const char source[] = SOURCE(
+      struct pair { double a, b; };
+      FERRY_FUNCTION double add(struct pair p) { return p.a + p.b; }
+      FERRY_KERNEL void literal(ferry_index i, double *out, double x) {
+        out[i] = add((struct pair){.a = x, .b = (double)i});
+      });
+  STEP(check_plain(source, "literal"));
 }
 
 /* The expressions go into a kernel as text, and through this compiler and libm into the expected values. */
@@ -355,6 +368,7 @@ int main(void) {
   RUN(the_preprocessor_shapes_signatures);
   RUN(words_of_cxx_are_ordinary_names);
   RUN(structs_tables_and_helpers);
+  RUN(compound_literals_and_designators);
   RUN(the_standard_headers_need_no_include);
   RUN(random_signatures);
   RUN(a_compile_error_has_the_users_line);

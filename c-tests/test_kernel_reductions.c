@@ -17,6 +17,12 @@ static const char source[] = SOURCE(
       *whole += i + 1;
       *real += i + 1;
     }
+    FERRY_KERNEL void alike(ferry_index i, FERRY_SUM double *ones, FERRY_SUM double *rising,
+                            FERRY_SUM double *falling) {
+      *ones += 1;
+      *rising += i + 1;
+      *falling -= 2 * (i + 1);
+    }
     FERRY_KERNEL void plane(ferry_index i, ferry_index j, FERRY_SUM int64_t *total) { *total += (i + 1) * (j + 2); }
     FERRY_FUNCTION void add_to(double *sum, double term) { *sum += term; }
     FERRY_KERNEL void box(ferry_index i, ferry_index j, ferry_index k, FERRY_SUM int *odd, double scale,
@@ -88,6 +94,16 @@ DEFINE_CASE(int64_t, 1e15, INT64_MIN, INT64_MAX)
 DEFINE_CASE(uint64_t, 1e15, 0, UINT64_MAX)
 
 static int64_t triangular(int64_t n) { return n * (n + 1) / 2; }
+
+/* On a GPU these take turns with the same shared memory. */
+static void reductions_of_one_kind_stay_apart(void) {
+  KERNEL(source, alike);
+  for (int64_t n = 100; n <= 100000; n *= 10) {
+    double sums[3];
+    CHECK_OK(LAUNCH(alike, OVER(n), WITH(ferry_arg_ptr(sums), ferry_arg_ptr(sums + 1), ferry_arg_ptr(sums + 2))));
+    CHECK(sums[0] == n && sums[1] == triangular(n) && sums[2] == -2 * triangular(n));
+  }
+}
 
 static void reductions_over_two_and_three_indices(void) {
   static const int64_t extents[][3] = {{1, 1, 1}, {33, 5, 3}, {2, 301, 7}, {1, 3, 1025}, {1031, 2, 2}, {1, 70001, 1}};
@@ -203,6 +219,7 @@ int main(void) {
   RUN(reductions_of_uint32_t);
   RUN(reductions_of_int64_t);
   RUN(reductions_of_uint64_t);
+  RUN(reductions_of_one_kind_stay_apart);
   RUN(reductions_over_two_and_three_indices);
   RUN(sums_repeat_bit_for_bit_at_any_thread_count);
   RUN(long_sums_keep_their_accuracy);

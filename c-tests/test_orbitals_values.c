@@ -120,6 +120,26 @@ static void many_points(void) {
   forget_all();
 }
 
+/* A grid has at most 65535 rows of blocks, so here a block takes a second tile of points into its shared memory. */
+static void more_points_than_a_grid_covers(void) {
+  const char *profile = getenv("STANDIN_PROFILE");
+  if (getenv("TEST_SMALL")) SKIP("too large for a scaled-down run");
+  if (profile && strcmp(profile, "w6800") != 0) SKIP("slow on a stand-in, so it runs on one profile, w6800");
+  const molecule m = draw_molecule((recipe){
+      .seed = 550, .nucleus_num = 1, .shell_num = 1, .max_l = 1, .max_prims = 1, .mo_num = 1, .point_num = 61});
+  const call_shape shape = {'N', (profile ? 8 : 16) * 65535 + 1001, 0};
+  ferry_basis basis = 0;
+  STEP(create_basis(&m, &basis));
+  FOR_EACH_EVALUATOR(e) {
+    double *out = NULL;
+    if (profile && e != AO_VGL) continue;
+    STEP(evaluate(basis, &m, e, shape, &out));
+    STEP(compare(&m, e, shape.point_num, out, ACCURACY));
+  }
+  CHECK_OK(ferry_basis_destroy(basis));
+  forget_all();
+}
+
 /* The CPU writes these with streaming stores, which need aligned addresses, however short a row is. */
 static void outputs_larger_than_the_cache(void) {
   if (scaled_down()) SKIP("too large for a scaled-down run");
@@ -324,6 +344,7 @@ int main(void) {
   RUN(large_bases);
   RUN(every_ragged_count);
   RUN(many_points);
+  RUN(more_points_than_a_grid_covers);
   RUN(outputs_larger_than_the_cache);
   RUN(same_bits_at_any_thread_count);
   RUN(negative_tolerance_drops_nothing);

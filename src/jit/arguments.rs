@@ -99,7 +99,7 @@ impl Bound {
             let names: Vec<_> = parameters.iter().map(|parameter| parameter.name.as_str()).collect();
             fail!(
                 FERRY_ERROR_INVALID_ARGUMENT,
-                "kernel {name} takes {} arguments after its indices ({}), but argc is {}",
+                "kernel {name} takes {} arguments after its indices ({}), but the argument count is {}",
                 parameters.len(),
                 names.join(", "),
                 arguments.len()
@@ -172,7 +172,8 @@ impl Bound {
                 let about = |error: Error| {
                     error.about(format_args!("parameter {name} is a reduction, whose result goes to a host variable"))
                 };
-                let reached = reach::direct(runtime()?.host(), name, span(number.bytes)?, true).map_err(about)?;
+                let reached =
+                    reach::direct(runtime()?.host(), "its argument", span(number.bytes)?, true).map_err(about)?;
                 self.totals.push(Total { address: reached.address, number, reduction });
                 reached
             }
@@ -180,14 +181,14 @@ impl Bound {
             _ => {
                 let align = wanted.map_or(1, |number| number.bytes);
                 self.bytes = self.bytes.saturating_add(bytes.unwrap_or(0));
-                reach::for_kernel(device, name, span(bytes.unwrap_or(align))?, align, writes).map_err(|error| {
-                    match error.status() {
+                reach::for_kernel(device, "its array", span(bytes.unwrap_or(align))?, align, writes).map_err(
+                    |error| match error.status() {
                         crate::status::FERRY_ERROR_READ_ONLY => {
                             error.about(format_args!("parameter {name} is not declared const"))
                         }
                         _ => error.about(format_args!("parameter {name}")),
-                    }
-                })?
+                    },
+                )?
             }
         };
         let address = reached.address as u64;

@@ -33,6 +33,8 @@ pub(super) fn for_cpu(source: &Source) -> String {
         include_str!("prelude/common.h").into(),
         include_str!("prelude/cpu.h").into(),
         user_part(source),
+        // The loops pass structures as `void *`.
+        "#pragma GCC diagnostic ignored \"-Wc++-compat\"\n".into(),
         entries,
     ]
     .concat()

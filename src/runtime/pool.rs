@@ -109,13 +109,14 @@ impl Device {
             );
         }
         let guard = if self.checking { check::GUARD_BYTES } else { 0 };
-        let ask = || self.backend.allocate(kind, capacity + 2 * guard);
-        let base = match ask()? {
-            Some(base) => base,
+        let ask =
+            |capacity| Ok::<_, Error>(self.backend.allocate(kind, capacity + 2 * guard)?.map(|base| (base, capacity)));
+        let (base, capacity) = match ask(capacity)? {
+            Some(granted) => granted,
             None => {
                 // Pinned, managed and CPU memory all come from the host, so every pool may help.
                 super::runtime()?.all().iter().for_each(Device::trim);
-                ask()?.ok_or_else(|| self.out_of_memory(bytes))?
+                ask(bytes)?.ok_or_else(|| self.out_of_memory(bytes))?
             }
         };
         let block = Block::allocated(self, kind, base, capacity, guard);
@@ -132,8 +133,8 @@ impl Device {
         let free = self.backend.free_memory().map_or("an unknown amount".into(), |free| Bytes(free).to_string());
         error!(
             FERRY_ERROR_OUT_OF_MEMORY,
-            "{self} is out of memory: {} ({bytes} bytes) asked for, {free} free of {}, and {} held by ferry in {} \
-             allocations and maps; free or unmap some, or work in smaller batches",
+            "{self} is out of memory: {} ({bytes} bytes) asked for, {free} free of {}, and {} held by ferry \
+             (allocations and maps: {}); free or unmap some, or work in smaller batches",
             Bytes(bytes),
             Bytes(self.facts().memory),
             Bytes(usage.in_use),
@@ -146,6 +147,12 @@ impl Device {
     pub(crate) fn free(&'static self, ptr: Pointer) -> Result<()> {
         let address = ptr.address();
         let Some(block) = Block::holding(address) else {
+            if self.registry.holding(address).is_some() {
+                fail!(
+                    FERRY_ERROR_INVALID_POINTER,
+                    "ptr ({address:#x}) is registered memory; call ferry_target_unregister, and free it where it came from"
+                );
+            }
             fail!(
                 FERRY_ERROR_INVALID_POINTER,
                 "ptr ({address:#x}) is not a live allocation of ferry's: it is a host pointer, came from another allocator, \

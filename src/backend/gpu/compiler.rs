@@ -8,7 +8,7 @@ use once_cell::sync::OnceCell;
 
 use super::table::{Call, Refusal, call, load_table, table};
 use super::{Gpu, hip};
-use crate::error::{Error, Result, error, fail};
+use crate::error::{Error, Result, error};
 use crate::library::{Library, buffer_text, c_text};
 
 /// The code that both compilers return for errors in the source.
@@ -90,26 +90,32 @@ impl Compiler {
     pub(crate) fn for_device(gpu: &Gpu) -> Result<Self> {
         let Target::Cubin(capability) = gpu.target else { return Self::for_target(&gpu.target) };
         // A driver loads cubins of its own major version and earlier ones, so those come first.
-        let (loadable, newer): (Vec<_>, Vec<_>) = (0..NVRTC.len()).partition(|&at| NVRTC[at].0 <= gpu.version.0);
-        let order = || loadable.iter().chain(newer.iter().rev()).filter_map(|&at| Nvrtc::open(at));
-        let exact = order().find(|nvrtc| nvrtc.capabilities.contains(&capability));
-        // A card newer than the compiler gets PTX, which its driver finishes.
-        let as_ptx =
-            |nvrtc: &'static Nvrtc| Some((nvrtc, *nvrtc.capabilities.iter().filter(|&&c| c < capability).max()?));
-        match (exact, || order().find_map(as_ptx)) {
-            (Some(nvrtc), _) => nvrtc.compiler(gpu.target.clone()),
-            (None, older) => {
-                older().map_or_else(|| Err(no_nvrtc(&gpu.target)), |(nvrtc, c)| nvrtc.compiler(Target::Ptx(c)))
+        let mut order: Vec<_> = (0..NVRTC.len()).collect();
+        order.sort_by_key(|&at| (NVRTC[at].0 > gpu.version.0, NVRTC[at].0.abs_diff(gpu.version.0)));
+        let mut older = None;
+        for nvrtc in order.into_iter().filter_map(|at| Nvrtc::open(at).transpose()) {
+            let nvrtc = nvrtc?;
+            if nvrtc.capabilities.contains(&capability) {
+                return nvrtc.compiler(gpu.target.clone());
             }
+            older = older.or(nvrtc
+                .capabilities
+                .iter()
+                .filter(|&&known| known < capability)
+                .max()
+                .map(|&known| (nvrtc, known)));
         }
+        // A card newer than the compiler gets PTX, which its driver finishes.
+        older.map_or_else(|| Err(no_nvrtc(&gpu.target)), |(nvrtc, known)| nvrtc.compiler(Target::Ptx(known)))
     }
 
     pub(crate) fn for_target(target: &Target) -> Result<Self> {
         let (Target::Cubin(capability) | Target::Ptx(capability)) = target else { return Self::hiprtc(target) };
         // The oldest compiler that knows the target makes the code that most drivers accept.
-        let mut installed = (0..NVRTC.len()).rev().filter_map(Nvrtc::open);
-        let nvrtc = installed.find(|nvrtc| nvrtc.capabilities.contains(capability));
-        nvrtc.ok_or_else(|| no_nvrtc(target))?.compiler(target.clone())
+        let mut installed = (0..NVRTC.len()).rev().filter_map(|at| Nvrtc::open(at).transpose());
+        let nvrtc =
+            installed.find(|nvrtc| nvrtc.as_ref().map_or(true, |nvrtc| nvrtc.capabilities.contains(capability)));
+        nvrtc.ok_or_else(|| no_nvrtc(target))??.compiler(target.clone())
     }
 
     fn hiprtc(target: &Target) -> Result<Self> {
@@ -196,8 +202,12 @@ impl Compiler {
             let code = compiled.and_then(|()| fetch(&calls.code_size, &calls.code)).map_err(|refusal| {
                 self.explain(refusal, &buffer_text(&fetch(&calls.log_size, &calls.log).unwrap_or_default()))
             });
-            let destroyed = call!(calls.destroy, &mut program).or_else(|_| call!(calls.destroy, &mut program));
-            code.and_then(|code| destroyed.map(|()| code).map_err(|refusal| self.explain(refusal, "")))
+            let destroyed = call!(calls.destroy, &mut program).map_err(|refusal| {
+                // The call fails all the same, but a second try may save the memory.
+                (calls.destroy.function)(&mut program);
+                self.explain(refusal, "")
+            });
+            code.and_then(|code| destroyed.map(|()| code))
         }
     }
 
@@ -216,6 +226,13 @@ impl Compiler {
     }
 }
 
+table! {
+    struct Architectures {
+        count(*mut c_int);
+        list(*mut u32);
+    }
+}
+
 struct Nvrtc {
     library: Library,
     capabilities: Vec<u32>,
@@ -223,26 +240,33 @@ struct Nvrtc {
 
 impl Nvrtc {
     /// Entry `at` of [`NVRTC`]: wherever the loader looks, then where the toolkit installs it.
-    fn open(at: usize) -> Option<&'static Self> {
-        static OPENED: [OnceCell<Nvrtc>; NVRTC.len()] = [const { OnceCell::new() }; _];
+    fn open(at: usize) -> Result<Option<&'static Self>> {
+        static OPENED: [OnceCell<Option<Nvrtc>>; NVRTC.len()] = [const { OnceCell::new() }; _];
         let open = || {
             let soname = NVRTC[at].1;
             let roots =
                 ["CUDA_HOME", "CUDA_PATH"].iter().filter_map(std::env::var_os).chain(["/usr/local/cuda".into()]);
             let installed = roots.map(|root| PathBuf::from(root).join("lib64").join(soname));
-            let library = Library::open_first([soname.into()].into_iter().chain(installed)).ok()?;
-            // SAFETY: the signatures are `nvrtc.h`'s, and the list has the length that the first call gives.
-            unsafe {
-                let count_of: unsafe extern "C" fn(*mut c_int) -> c_int =
-                    library.function("nvrtcGetNumSupportedArchs")?;
-                let list: unsafe extern "C" fn(*mut u32) -> c_int = library.function("nvrtcGetSupportedArchs")?;
-                let mut count = 0;
-                (count_of(&mut count) == 0).then_some(())?;
-                let mut capabilities = vec![0; count as usize];
-                (list(capabilities.as_mut_ptr()) == 0).then_some(Self { library, capabilities })
-            }
+            Library::open_first([soname.into()].into_iter().chain(installed)).ok().map(Self::inspect).transpose()
         };
-        OPENED[at].get_or_try_init(|| open().ok_or(())).ok()
+        OPENED[at].get_or_try_init(open).map(Option::as_ref)
+    }
+
+    fn inspect(library: Library) -> Result<Self> {
+        let bind = || {
+            Ok(load_table!(library, Architectures { count: nvrtcGetNumSupportedArchs, list: nvrtcGetSupportedArchs }))
+        };
+        let (calls, mut count) = (bind().map_err(lacking)?, 0);
+        let broken = |Refusal { call, code }| {
+            error!(FERRY_ERROR_DRIVER, "{call} returned error {code}; check that NVRTC is whole")
+        };
+        // SAFETY: the list has the length that the first call gives.
+        unsafe {
+            call!(calls.count, &mut count).map_err(broken)?;
+            let mut capabilities = vec![0; count.max(0) as usize];
+            call!(calls.list, capabilities.as_mut_ptr()).map_err(broken)?;
+            Ok(Self { library, capabilities })
+        }
     }
 
     fn compiler(&self, target: Target) -> Result<Compiler> {
@@ -266,13 +290,12 @@ impl Nvrtc {
             }
             Ok::<_, &str>(calls)
         };
-        match bind() {
-            Ok(calls) => Ok(Compiler { name: "NVRTC", calls, library: self.library, target }),
-            Err(symbol) => {
-                fail!(FERRY_ERROR_NOT_INSTALLED, "this NVRTC lacks {symbol}; install that of CUDA 11.2 or later")
-            }
-        }
+        Ok(Compiler { name: "NVRTC", calls: bind().map_err(lacking)?, library: self.library, target })
     }
+}
+
+fn lacking(symbol: &str) -> Error {
+    error!(FERRY_ERROR_NOT_INSTALLED, "this NVRTC lacks {symbol}; install that of CUDA 11.2 or later")
 }
 
 fn no_nvrtc(target: &Target) -> Error {

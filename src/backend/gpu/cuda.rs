@@ -81,7 +81,7 @@ pub(super) struct Cuda {
 
 pub(super) fn load() -> Result<Cuda, Unusable> {
     let library = Library::open_first(["libcuda.so.1"]).map_err(|broken| Unusable {
-        card_present: broken.is_some() || card_present(),
+        card_present: card_present(),
         reason: match broken {
             Some(why) => format!("the NVIDIA driver does not load ({why}); reinstall it"),
             None => {

@@ -130,7 +130,7 @@ pub(super) fn runtime() -> Result<(Library, u32), Option<String>> {
 
 pub(super) fn load() -> Result<Hip, Unusable> {
     let (library, _) = runtime().map_err(|broken| Unusable {
-        card_present: broken.is_some() || card_present(),
+        card_present: card_present(),
         reason: match broken {
             Some(why) => format!("the HIP runtime does not load ({why}); reinstall ROCm"),
             None => "libamdhip64.so.5, .6 or .7 was not found; install ROCm's HIP runtime, or set ROCM_PATH".into(),

@@ -101,9 +101,13 @@ impl Gpu {
         let context = self.context()?;
         let saved = self.vendor.enter(context)?;
         let reply = work(self.vendor.calls());
-        // The work is done and its result must not be lost, so insist, and then only warn.
-        if let Err(refusal) = self.vendor.leave(context, saved).or_else(|_| self.vendor.leave(context, saved)) {
-            self.warn(refusal, "this thread's current device may have changed");
+        // The work is done and its result must not be lost, so a failure here is only a warning.
+        if let Err(refusal) = self.vendor.leave(context, saved) {
+            let restored = self.vendor.leave(context, saved).is_ok();
+            self.warn(
+                refusal,
+                if restored { "a second try worked" } else { "this thread's current device has changed" },
+            );
         }
         reply
     }

@@ -91,8 +91,11 @@ impl Queue {
     pub(crate) fn drain(&self) {
         let Some(lane) = self.lane.as_ref().filter(|_| !self.gpu.health.is_lost()) else { return };
         let wait = || self.gpu.try_in_context(|_| lane.wait());
-        if let Err(refusal) = wait().or_else(|_| wait()) {
-            self.gpu.warn(refusal, "queued work may not have finished");
+        if let Err(refusal) = wait() {
+            self.gpu.warn(
+                refusal,
+                if wait().is_ok() { "a second try worked" } else { "queued work may not have finished" },
+            );
         }
     }
 

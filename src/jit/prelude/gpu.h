@@ -29,7 +29,18 @@ static __device__ inline int ferry_is_nan(double x) { return x != x; }
 
 #define FERRY_ATOMIC(T, Native) \
   static __device__ inline T ferry_atomic_add(T *address, T value) { return (T)atomicAdd((Native *)address, (Native)value); }
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600
+static __device__ inline double ferry_atomic_add(double *address, double value) {
+  unsigned long long *bits = (unsigned long long *)address, seen = *bits, expected;
+  do {
+    expected = seen;
+    seen = atomicCAS(bits, expected, (unsigned long long)__double_as_longlong(__longlong_as_double(expected) + value));
+  } while (seen != expected);
+  return __longlong_as_double(seen);
+}
+#else
 FERRY_ATOMIC(double, double)
+#endif
 FERRY_ATOMIC(float, float)
 FERRY_ATOMIC(int, int)
 FERRY_ATOMIC(unsigned, unsigned)
@@ -56,13 +67,13 @@ __device__ __forceinline__ void ferry_loop(ferry_range range, Body body) {
   const ferry_index start = (ferry_index)blockIdx.x * blockDim.x + threadIdx.x, step = (ferry_index)gridDim.x * blockDim.x;
   if (RANK == 1) {
     for (ferry_index i = start; i < range.first; i += step) body(i, 0, 0);
-    return;
-  }
-  for (ferry_index row = (ferry_index)blockIdx.y * blockDim.y + threadIdx.y; row < range.rows;
-       row += (ferry_index)gridDim.y * blockDim.y) {
-    /* A 64-bit division costs several times a 32-bit one. */
-    const ferry_index k = RANK == 2 ? 0 : range.rows >> 32 ? row / range.second : (unsigned)row / (unsigned)range.second;
-    for (ferry_index i = start; i < range.first; i += step) body(i, row - k * range.second, k);
+  } else {
+    for (ferry_index row = (ferry_index)blockIdx.y * blockDim.y + threadIdx.y; row < range.rows;
+         row += (ferry_index)gridDim.y * blockDim.y) {
+      /* A 64-bit division costs several times a 32-bit one. */
+      const ferry_index k = RANK == 2 ? 0 : range.rows >> 32 ? row / range.second : (unsigned)row / (unsigned)range.second;
+      for (ferry_index i = start; i < range.first; i += step) body(i, row - k * range.second, k);
+    }
   }
 }
 

@@ -18,7 +18,7 @@ static void copy_by_rows(const struct rect *r, int dim, char *to, size_t to_inde
                          size_t from_index) {
   to_index = to_index * r->to_shape[dim] + r->to_offset[dim];
   from_index = from_index * r->from_shape[dim] + r->from_offset[dim];
-  if (dim == r->dims - 1)
+  if (dim == r->dims - 1 || dim == MOST_DIMS - 1)
     memcpy(to + to_index * r->element, from + from_index * r->element, r->volume[dim] * r->element);
   else
     for (size_t i = 0; i < r->volume[dim]; ++i) copy_by_rows(r, dim + 1, to, to_index + i, from, from_index + i);

@@ -2,6 +2,7 @@
 
 mod placement;
 mod queue;
+pub(crate) mod scratch;
 pub mod simd;
 pub(crate) mod threads;
 

@@ -1,11 +1,12 @@
 //! Which CPUs ferry's threads may use, inside OpenMP programs and beside other MPI ranks.
 
-use std::ffi::c_int;
-use std::thread::JoinHandle;
+use std::ffi::{CStr, c_int, c_void};
+use std::mem::MaybeUninit;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use once_cell::sync::Lazy;
 
-use crate::error::{Result, error};
+use crate::error::{Result, fail};
 use crate::library::Library;
 use crate::settings::{MAX_THREADS, Settings};
 
@@ -49,20 +50,53 @@ pub(super) fn in_parallel_region() -> bool {
     IN_PARALLEL.is_some_and(|in_parallel| unsafe { in_parallel() } != 0)
 }
 
-/// Starts a thread that may run on any of [`cpus`], whatever its creator is pinned to.
-pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    let mut mask = [0u64; MASK_WORDS];
-    for &cpu in cpus().iter().filter(|&&cpu| cpu < MAX_THREADS) {
-        mask[cpu / 64] |= 1 << (cpu % 64);
-    }
-    let thread = std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(move || {
-        // SAFETY: the size is the mask's own. If the call fails, the inherited mask stays.
-        unsafe { libc::sched_setaffinity(0, size_of_val(&mask), mask.as_ptr().cast()) };
+/// Starts a thread that may run on any of [`cpus`], whatever its creator is pinned to. `work` must not unwind.
+///
+/// A library's constructor or destructor may wait for this thread while it holds the loader's lock, so the thread must
+/// never take that lock. glibc takes it to register a thread-local's destructor, which `std::thread`, `mpsc` and a
+/// blocked `parking_lot` or `once_cell` all do. The locks of `std::sync` do not.
+pub(super) fn spawn<W: FnOnce() + Send + 'static>(name: &'static CStr, work: W) -> Result<()> {
+    extern "C" fn start<W: FnOnce()>(given: *mut c_void) -> *mut c_void {
+        // SAFETY: `spawn` made this box for this thread alone.
+        let (name, work) = *unsafe { Box::from_raw(given.cast::<(&CStr, W)>()) };
+        let mut mask = [0u64; MASK_WORDS];
+        for &cpu in cpus().iter().filter(|&&cpu| cpu < MAX_THREADS) {
+            mask[cpu / 64] |= 1 << (cpu % 64);
+        }
+        // SAFETY: the size is the mask's own, and the name ends in a NUL. If a call fails, what was inherited stays.
+        unsafe {
+            libc::sched_setaffinity(0, size_of_val(&mask), mask.as_ptr().cast());
+            libc::pthread_setname_np(libc::pthread_self(), name.as_ptr());
+        }
         work();
-    });
-    thread.map_err(|why| {
-        error!(FERRY_ERROR_DRIVER, "could not start a thread ({why}); lower FERRY_NUM_THREADS or raise `ulimit -u`")
-    })
+        std::ptr::null_mut()
+    }
+    // Their first calls look up symbols, under the loader's lock.
+    let _ = (cpus(), in_parallel_region());
+    let (given, mut attributes, mut thread) = (Box::into_raw(Box::new((name, work))), MaybeUninit::uninit(), 0);
+    // SAFETY: the attributes are initialised before use, and the box goes to the thread or else is freed here.
+    let status = unsafe {
+        let attributes = attributes.as_mut_ptr();
+        libc::pthread_attr_init(attributes);
+        libc::pthread_attr_setstacksize(attributes, STACK_BYTES);
+        libc::pthread_attr_setdetachstate(attributes, libc::PTHREAD_CREATE_DETACHED);
+        let status = libc::pthread_create(&mut thread, attributes, start::<W>, given.cast());
+        libc::pthread_attr_destroy(attributes);
+        if status != 0 {
+            drop(Box::from_raw(given));
+        }
+        status
+    };
+    if status != 0 {
+        let why = std::io::Error::from_raw_os_error(status);
+        fail!(FERRY_ERROR_DRIVER, "could not start a thread ({why}); lower FERRY_NUM_THREADS or raise `ulimit -u`");
+    }
+    Ok(())
+}
+
+/// Takes a lock that ferry's threads share. No panic leaves what one guards half changed.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn affinity(thread: libc::pid_t) -> Vec<usize> {

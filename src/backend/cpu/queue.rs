@@ -1,36 +1,36 @@
 //! Streams on the CPU: a thread each, so that they are as asynchronous as a GPU's.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
-use once_cell::sync::OnceCell;
-use parking_lot::Mutex;
-
-use super::placement;
-use crate::error::{Error, Result, error};
+use super::placement::{self, lock};
+use crate::error::{Error, Result};
 
 type Work = Box<dyn FnOnce() -> Result<()> + Send>;
 
 /// Without a thread, work runs at once on the caller's.
 pub(crate) struct Queue(Option<Worker>);
 
-/// The thread ends when the sender is dropped and its work is done.
+/// The thread ends when this is dropped and its work is done.
 struct Worker {
-    sender: mpsc::Sender<Work>,
     progress: Arc<Progress>,
 }
 
 #[derive(Default)]
 struct Progress {
+    /// `None` tells the thread to end.
+    waiting: Mutex<VecDeque<Option<Work>>>,
+    arrived: Condvar,
     unfinished: AtomicUsize,
     /// The first failure since the last wait.
     failure: Mutex<Option<Error>>,
 }
 
 #[derive(Default)]
-pub(crate) struct Marker(OnceCell<Instant>);
+pub(crate) struct Marker(OnceLock<Instant>);
 
 impl Queue {
     pub(crate) fn immediate() -> Self {
@@ -38,17 +38,16 @@ impl Queue {
     }
 
     pub(super) fn with_thread() -> Result<Self> {
-        let (sender, receiver) = mpsc::channel::<Work>();
         let progress = Arc::new(Progress::default());
         let shared = progress.clone();
-        placement::spawn("ferry-stream", move || {
-            for work in receiver {
+        placement::spawn(c"ferry-stream", move || {
+            while let Some(work) = shared.next() {
                 if let Err(error) = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|p| Err(Error::from_panic(p))) {
-                    shared.failure.lock().get_or_insert(error);
+                    lock(&shared.failure).get_or_insert(error);
                 }
             }
         })?;
-        Ok(Self(Some(Worker { sender, progress })))
+        Ok(Self(Some(Worker { progress })))
     }
 
     pub(crate) fn is_immediate(&self) -> bool {
@@ -59,10 +58,11 @@ impl Queue {
     pub(crate) fn run(&self, work: impl FnOnce() -> Result<()> + Send + 'static) -> Result<()> {
         let Some(worker) = &self.0 else { return work() };
         let unfinished = Unfinished::new(&worker.progress);
-        worker.send(Box::new(move || {
+        worker.send(Some(Box::new(move || {
             let _unfinished = unfinished;
             work()
-        }))
+        })));
+        Ok(())
     }
 
     pub(crate) fn mark(&self) -> Result<Arc<Marker>> {
@@ -73,7 +73,7 @@ impl Queue {
             Ok(())
         };
         match &self.0 {
-            Some(worker) => worker.send(Box::new(pass))?,
+            Some(worker) => worker.send(Some(Box::new(pass))),
             None => pass()?,
         }
         Ok(marker)
@@ -81,7 +81,7 @@ impl Queue {
 
     pub(crate) fn wait(&self) -> Result<()> {
         self.drain();
-        self.0.as_ref().and_then(|worker| worker.progress.failure.lock().take()).map_or(Ok(()), Err)
+        self.0.as_ref().and_then(|worker| lock(&worker.progress.failure).take()).map_or(Ok(()), Err)
     }
 
     pub(crate) fn drain(&self) {
@@ -98,8 +98,27 @@ impl Queue {
 }
 
 impl Worker {
-    fn send(&self, work: Work) -> Result<()> {
-        self.sender.send(work).map_err(|_| error!(FERRY_ERROR_INTERNAL, "the stream's thread has ended"))
+    fn send(&self, work: Option<Work>) {
+        let mut waiting = lock(&self.progress.waiting);
+        waiting.push_back(work);
+        let may_be_asleep = waiting.len() == 1;
+        drop(waiting);
+        if may_be_asleep {
+            self.progress.arrived.notify_one();
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.send(None);
+    }
+}
+
+impl Progress {
+    fn next(&self) -> Option<Work> {
+        let waiting = self.arrived.wait_while(lock(&self.waiting), |waiting| waiting.is_empty());
+        waiting.unwrap_or_else(PoisonError::into_inner).pop_front()?
     }
 }
 

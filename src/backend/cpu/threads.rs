@@ -6,11 +6,10 @@
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering::*};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
-
-use super::placement;
+use super::placement::{self, lock};
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 
@@ -34,7 +33,7 @@ static TEAM_SIZE: AtomicUsize = AtomicUsize::new(0);
 static SLEEPERS: AtomicUsize = AtomicUsize::new(0);
 static BED: (Mutex<()>, Condvar) = (Mutex::new(()), Condvar::new());
 /// One cursor for the caller and for each worker that exists. Holding the lock is owning the pool.
-static CURSORS: Mutex<Vec<CacheLine<AtomicUsize>>> = Mutex::new(Vec::new());
+static CURSORS: parking_lot::Mutex<Vec<CacheLine<AtomicUsize>>> = parking_lot::Mutex::new(Vec::new());
 
 type Work<'a> = &'a (dyn Fn(&mut Tasks) + Sync);
 
@@ -85,7 +84,7 @@ impl Job<'_> {
     fn take_part(&self, member: usize) {
         let mut tasks = Tasks(Source::Shared { job: self, shares: member..member + self.cursors.len() });
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| (self.work)(&mut tasks))) {
-            *self.failure.lock() = Some(Error::from_panic(panic));
+            *lock(&self.failure) = Some(Error::from_panic(panic));
         }
     }
 }
@@ -117,7 +116,7 @@ pub fn share(tasks: usize, work: Work) -> Result<()> {
 fn lead(cursors: &mut Vec<CacheLine<AtomicUsize>>, team: usize, tasks: usize, work: Work) -> Result<()> {
     for member in cursors.len()..team {
         if member > 0 {
-            placement::spawn("ferry-worker", move || serve(member))?;
+            placement::spawn(c"ferry-worker", move || serve(member))?;
         }
         cursors.push(CacheLine(AtomicUsize::new(0)));
     }
@@ -129,7 +128,7 @@ fn lead(cursors: &mut Vec<CacheLine<AtomicUsize>>, team: usize, tasks: usize, wo
     TEAM_SIZE.store(team, Relaxed);
     STATE.0.fetch_add(SERIAL + OPEN, SeqCst);
     if SLEEPERS.load(SeqCst) > 0 {
-        let _bed = BED.0.lock();
+        let _bed = lock(&BED.0);
         BED.1.notify_all();
     }
 
@@ -140,7 +139,7 @@ fn lead(cursors: &mut Vec<CacheLine<AtomicUsize>>, team: usize, tasks: usize, wo
     while STATE.0.load(Acquire) & JOINED != 0 {
         pause(&mut polls);
     }
-    job.failure.into_inner().map_or(Ok(()), Err)
+    job.failure.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
 }
 
 fn serve(member: usize) {
@@ -166,9 +165,9 @@ fn await_job_after(served: u64) -> u64 {
     while serial() == served {
         pause(&mut polls);
         if polls >= SPINS && idle_since.elapsed() > STAY_AWAKE {
-            let mut bed = BED.0.lock();
+            let bed = lock(&BED.0);
             SLEEPERS.fetch_add(1, SeqCst);
-            BED.1.wait_while(&mut bed, |_| serial() == served);
+            drop(BED.1.wait_while(bed, |_| serial() == served));
             SLEEPERS.fetch_sub(1, SeqCst);
         }
     }

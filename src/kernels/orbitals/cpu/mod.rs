@@ -6,7 +6,6 @@ mod mo;
 mod radial;
 mod stream;
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use angular::Angular;
@@ -130,21 +129,17 @@ impl Vectorised for Shape {
 /// Shares tasks among threads, each with `scratch_len` doubles of its own that start on a line.
 #[inline]
 fn share(tasks: usize, scratch_len: usize, work: impl Fn(&mut Tasks, &mut [f64]) + Sync) -> Result<()> {
-    thread_local! {
-        static SCRATCH: Cell<Aligned> = const { Cell::new(Aligned::EMPTY) };
-    }
     let failure = OnceCell::new();
     threads::share(tasks, &|tasks| {
-        // While a thread is ending, its scratch is gone, and the call makes do with a new one.
-        let mut scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
-        if scratch.len() < scratch_len {
-            match Aligned::zeroed(scratch_len, "a thread's scratch") {
-                Ok(larger) => scratch = larger,
-                Err(error) => return drop(failure.set(error)),
+        crate::backend::cpu::scratch::with(|scratch| {
+            if scratch.len() < scratch_len {
+                match Aligned::zeroed(scratch_len, "a thread's scratch") {
+                    Ok(larger) => *scratch = larger,
+                    Err(error) => return drop(failure.set(error)),
+                }
             }
-        }
-        work(tasks, &mut scratch[..scratch_len]);
-        let _ = SCRATCH.try_with(|kept| kept.set(scratch));
+            work(tasks, &mut scratch[..scratch_len]);
+        });
     })?;
     failure.into_inner().map_or(Ok(()), Err)
 }

@@ -106,7 +106,8 @@ impl Compiler {
                 .map(|&known| (nvrtc, known)));
         }
         // A card newer than the compiler gets PTX, which its driver finishes.
-        older.map_or_else(|| Err(no_nvrtc(&gpu.target)), |(nvrtc, known)| nvrtc.compiler(Target::Ptx(known)))
+        let missing = || no_nvrtc(&gpu.target, ", or compile ahead of time with `ferry compile`");
+        older.map_or_else(|| Err(missing()), |(nvrtc, known)| nvrtc.compiler(Target::Ptx(known)))
     }
 
     pub(crate) fn for_target(target: &Target) -> Result<Self> {
@@ -115,7 +116,7 @@ impl Compiler {
         let mut installed = (0..NVRTC.len()).rev().filter_map(|at| Nvrtc::open(at).transpose());
         let nvrtc =
             installed.find(|nvrtc| nvrtc.as_ref().map_or(true, |nvrtc| nvrtc.capabilities.contains(capability)));
-        nvrtc.ok_or_else(|| no_nvrtc(target))??.compiler(target.clone())
+        nvrtc.ok_or_else(|| no_nvrtc(target, ""))??.compiler(target.clone())
     }
 
     fn hiprtc(target: &Target) -> Result<Self> {
@@ -198,9 +199,11 @@ impl Compiler {
                 bytes.truncate(size);
                 Ok(bytes)
             };
-            let compiled = call!(calls.compile, program, options.len() as c_int, options.as_ptr());
-            let code = compiled.and_then(|()| fetch(&calls.code_size, &calls.code)).map_err(|refusal| {
-                self.explain(refusal, &buffer_text(&fetch(&calls.log_size, &calls.log).unwrap_or_default()))
+            let code = self.check_amd_target().and_then(|()| {
+                let compiled = call!(calls.compile, program, options.len() as c_int, options.as_ptr());
+                compiled.and_then(|()| fetch(&calls.code_size, &calls.code)).map_err(|refusal| {
+                    self.explain(refusal, &buffer_text(&fetch(&calls.log_size, &calls.log).unwrap_or_default()))
+                })
             });
             let destroyed = call!(calls.destroy, &mut program).map_err(|refusal| {
                 // The call fails all the same, but a second try may save the memory.
@@ -209,6 +212,31 @@ impl Compiler {
             });
             code.and_then(|code| destroyed.map(|()| code))
         }
+    }
+
+    /// hipRTC 5 and 6 crash on a target that they do not know. So ask comgr, which they load with their first program.
+    fn check_amd_target(&self) -> Result<()> {
+        const INVALID_ARGUMENT: c_int = 2;
+        let Target::Amd(id) = &self.target else { return Ok(()) };
+        let status = || {
+            let comgr = ["libamd_comgr.so.3", "libamd_comgr.so.2"].into_iter().find_map(Library::loaded)?;
+            let (isa, mut node) = (CString::new(format!("amdgcn-amd-amdhsa--{id}")).ok()?, 0);
+            // SAFETY: the signatures are those of amd_comgr.h, where a node is one 64-bit handle.
+            unsafe {
+                let get: unsafe extern "C" fn(*const c_char, *mut u64) -> c_int =
+                    comgr.function("amd_comgr_get_isa_metadata")?;
+                let destroy: unsafe extern "C" fn(u64) -> c_int = comgr.function("amd_comgr_destroy_metadata")?;
+                let status = get(isa.as_ptr(), &mut node);
+                Some(if status == 0 { destroy(node) } else { status })
+            }
+        };
+        if status() == Some(INVALID_ARGUMENT) {
+            return Err(error!(
+                FERRY_ERROR_WRONG_TARGET,
+                "this hipRTC does not know the target {id}; spell it as `rocminfo` does, or install a newer ROCm"
+            ));
+        }
+        Ok(())
     }
 
     fn explain(&self, Refusal { call, code }: Refusal, log: &str) -> Error {
@@ -298,12 +326,11 @@ fn lacking(symbol: &str) -> Error {
     error!(FERRY_ERROR_NOT_INSTALLED, "this NVRTC lacks {symbol}; install that of CUDA 11.2 or later")
 }
 
-fn no_nvrtc(target: &Target) -> Error {
+fn no_nvrtc(target: &Target, other_remedy: &str) -> Error {
     error!(
         FERRY_ERROR_NOT_INSTALLED,
         "compiling for {target} needs an NVRTC (libnvrtc) that knows it, and none was found. Install the CUDA toolkit \
-         (version 12 or older for cards before sm_75) and put its lib64 on LD_LIBRARY_PATH or set CUDA_HOME, or compile \
-         ahead of time with `ferry compile`"
+         (version 12 or older for cards before sm_75) and put its lib64 on LD_LIBRARY_PATH or set CUDA_HOME{other_remedy}"
     )
 }
 

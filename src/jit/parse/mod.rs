@@ -93,8 +93,7 @@ impl Source {
                 "{origin} holds NUL bytes, so it is not C source in UTF-8; if it is UTF-16, save it as UTF-8"
             );
         }
-        let mut text =
-            String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let mut text = plain_spacing(&String::from_utf8_lossy(bytes));
         let locate = |Problem { status, line, text }| Error::new(status, format!("{origin}:{line}: {text}"));
         let read = |on_gpu| {
             preprocess::preprocess(&text, on_gpu)
@@ -123,6 +122,17 @@ impl Source {
         }
         Ok(Self { origin: origin.into(), text, kernels, macro_names: seen.macro_names })
     }
+}
+
+/// The same lines without what an editor does not show: other line ends, the odd spaces of pasted text, and blanks
+/// after a `\`, on which compilers disagree.
+fn plain_spacing(text: &str) -> String {
+    let text = text
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace(['\u{feff}', '\u{200b}'], "")
+        .replace(|it: char| it.is_whitespace() && !it.is_ascii(), " ");
+    text.split('\n').map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
 
 fn find_kernels(mut tokens: &[Token]) -> Parsed<Vec<Signature>> {

@@ -122,3 +122,11 @@ fn problems_have_the_line_and_the_parameter() {
     let error = refusal("struct s { int a; };\r\n\r\nFERRY_KERNEL void k(ferry_index i,\r\n struct s whole) {}");
     assert!(error.message().starts_with("test.c:4: parameter whole"), "{error}");
 }
+
+#[test]
+fn unseen_spacing_makes_no_difference() {
+    let clean = "#define REAL \\\n double\nFERRY_KERNEL void f(ferry_index i, REAL *a) {}\n";
+    let pasted = "\u{feff}#define REAL \\ \t\r\n\u{a0}double\rFERRY_KERNEL\u{a0}void f(ferry_index\u{2009}i,\u{200b} REAL *a) {}\n";
+    assert_eq!(Source::parse(pasted.as_bytes(), "test.c").unwrap().text, clean);
+    assert_eq!(kernels(pasted), kernels(clean));
+}

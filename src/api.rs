@@ -155,8 +155,8 @@ impl<T: Number> Buffer<T> {
 
     /// Copies `values` in, from element `first` on.
     pub fn write(&mut self, first: usize, values: &[T]) -> Result<()> {
-        let (bytes, offset) = (size_of_val(values), first.saturating_mul(size_of::<T>()));
-        // SAFETY: the slice has that many bytes, and ferry checks the device's side.
+        let (bytes, offset) = (size_of_val(values), self.offset_of(first, values.len())?);
+        // SAFETY: the slice has that many bytes, and so has the buffer from that offset on.
         check(unsafe {
             ferry_target_memcpy(
                 self.as_ptr().cast(),
@@ -172,8 +172,8 @@ impl<T: Number> Buffer<T> {
 
     /// Fills `values`, from element `first` on.
     pub fn read(&self, first: usize, values: &mut [T]) -> Result<()> {
-        let (bytes, offset) = (size_of_val(values), first.saturating_mul(size_of::<T>()));
-        // SAFETY: the slice has that many bytes, any bits make a `Number`, and ferry checks the device's side.
+        let (bytes, offset) = (size_of_val(values), self.offset_of(first, values.len())?);
+        // SAFETY: the slice has that many bytes, as has the buffer from that offset on, and any bits make a `Number`.
         check(unsafe {
             ferry_target_memcpy(
                 values.as_mut_ptr().cast(),
@@ -185,6 +185,18 @@ impl<T: Number> Buffer<T> {
                 self.device.0,
             )
         })
+    }
+
+    /// The offset in bytes of `count` elements from `first` on, if they are all inside.
+    fn offset_of(&self, first: usize, count: usize) -> Result<usize> {
+        if first.checked_add(count).is_none_or(|end| end > self.len) {
+            fail!(
+                FERRY_ERROR_OUT_OF_RANGE,
+                "{count} elements from number {first} on run past the end of a buffer of {}",
+                self.len
+            );
+        }
+        Ok(first * size_of::<T>())
     }
 
     /// A copy on the host.
@@ -226,7 +238,7 @@ impl<'a> Arg<'a> {
         Self(ferry_arg { kind: FERRY_KIND_VALUE, r#type: T::TYPE, bytes: 0, bits: value.bits() }, PhantomData)
     }
 
-    /// An array.
+    /// An array, which the kernel may write unless its parameter is `const`.
     pub fn buffer<T: Number>(buffer: &'a Buffer<T>) -> Self {
         Self::pointer(buffer.as_ptr(), buffer.len)
     }
@@ -247,6 +259,9 @@ pub struct Kernel(ferry_kernel);
 
 impl Kernel {
     /// Compiles the `FERRY_KERNEL` function `name` of `source`.
+    ///
+    /// The source is trusted, as a program given to [`std::process::Command`] is: on the CPU, a C constructor
+    /// in it would run here.
     pub fn new(source: &str, name: &str) -> Result<Self> {
         let (source, name, mut handle) = (c_string(source, "source")?, c_string(name, "name")?, 0);
         // SAFETY: both texts are NUL-terminated.
@@ -256,8 +271,8 @@ impl Kernel {
     /// Runs the kernel for every index below `extent`, and waits.
     ///
     /// # Safety
-    /// ferry checks the arguments, but cannot check the C: it must stay inside its arrays, and no
-    /// other thread may be using those that it writes.
+    /// ferry checks the arguments, but cannot check the C: it must stay inside its arrays, its
+    /// iterations must not race, and no other thread may be using the arrays that it writes.
     pub unsafe fn run(&self, device: Device, extent: &[i64], arguments: &[Arg]) -> Result<()> {
         let [rank, argc] = [extent.len(), arguments.len()].map(|len| c_int::try_from(len).unwrap_or(c_int::MAX));
         // SAFETY: the caller's promise, and an `Arg` is a `ferry_arg`.

@@ -32,7 +32,10 @@ pub fn run(options: &Options) -> Result<()> {
     let limit = ferry::internal::MAX_SOURCE_BYTES as u64 + 1;
     let read = std::fs::File::open(&options.source).and_then(|file| file.take(limit).read_to_end(&mut source));
     read.with_context(|| format!("{origin} cannot be read"))?;
-    let compiled = ferry::internal::compile(&source, &origin, &options.target)?;
+    let mut targets: Vec<_> = options.target.iter().map(|target| target.trim().to_lowercase()).collect();
+    targets.sort();
+    targets.dedup();
+    let compiled = ferry::internal::compile(&source, &origin, &targets)?;
 
     write_file(&options.output, &[&options.source], |file| {
         let Some(symbol) = &options.embed else { return Ok(file.write_all(&compiled)?) };

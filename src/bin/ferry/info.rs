@@ -8,6 +8,7 @@ use ferry::internal::VARIABLES;
 use ferry::{Arg, Device, Kernel, sys};
 use serde_json::{Value, json};
 
+use crate::explain;
 use crate::molecule::Molecule;
 
 const WHERE_AM_I: &str =
@@ -37,7 +38,7 @@ fn survey() -> Value {
     let backend = |name: &str| {
         let c_name = CString::new(name).unwrap_or_default();
         // SAFETY: the name is NUL-terminated.
-        let reason = ferry::check(unsafe { sys::ferry_check_backend(c_name.as_ptr()) }).err().map(without_call);
+        let reason = ferry::check(unsafe { sys::ferry_check_backend(c_name.as_ptr()) }).err().map(explain);
         json!({"name": name, "available": reason.is_none(), "reason": reason})
     };
     let found = || {
@@ -51,7 +52,7 @@ fn survey() -> Value {
     };
     let (default, devices, error) = match found() {
         Ok((default, devices)) => (Some(default), devices, None),
-        Err(error) => (None, Vec::new(), Some(without_call(error))),
+        Err(error) => (None, Vec::new(), Some(explain(error))),
     };
     let (mut variables, mut unknown) = (BTreeMap::new(), Vec::new());
     for (name, value) in std::env::vars_os() {
@@ -78,7 +79,7 @@ fn try_device(device: Device, molecule: &Molecule) -> ferry::Result<Value> {
     let place = if info.facts.is_gpu != 0 { "GPU" } else { "CPU" };
     let builtin = match crate::demo::evaluate(molecule, device, 4, 0.0) {
         Ok(outcome) => json!({"ran_on": place, "worst_error": outcome.error}),
-        Err(error) => json!({"error": error.to_string()}),
+        Err(error) => json!({"error": explain(error)}),
     };
     let ask = || {
         let mut on_gpu = -1;
@@ -87,7 +88,7 @@ fn try_device(device: Device, molecule: &Molecule) -> ferry::Result<Value> {
             ferry::check(sys::ferry_set_default_device(device.0))?;
             Kernel::new(WHERE_AM_I, "where_am_i")?.run(device, &[1], &[Arg::result(&mut on_gpu)])?;
         }
-        Ok(if on_gpu == 1 { "GPU" } else { "CPU" })
+        anyhow::Ok(if on_gpu == 1 { "GPU" } else { "CPU" })
     };
     Ok(json!({
         "number": device.0,
@@ -103,13 +104,8 @@ fn try_device(device: Device, molecule: &Molecule) -> ferry::Result<Value> {
         "managed_memory": info.facts.managed_memory != 0,
         "pageable_access": info.facts.pageable_access != 0,
         "builtin_kernel": builtin,
-        "user_kernel": ask().map_or_else(|error| json!({"error": without_call(error)}), |place| json!({"ran_on": place})),
+        "user_kernel": ask().map_or_else(|error| json!({"error": explain(error)}), |place| json!({"ran_on": place})),
     }))
-}
-
-/// The message, less the name of the C call, which this program's user did not make.
-fn without_call(error: ferry::Error) -> String {
-    error.message().split_once(": ").map_or(error.message(), |(_, rest)| rest).into()
 }
 
 fn text(value: &Value) -> &str {
@@ -128,6 +124,7 @@ fn print(report: &Value) {
         let own: Vec<_> = devices.iter().filter(|device| device["backend"] == name).collect();
         match (backend["reason"].as_str(), own.is_empty()) {
             (Some(reason), _) => println!("\n{reason}"),
+            (None, true) if !report["error"].is_null() => println!("\n{name} is available"),
             (None, true) => println!("\n{name} is available but not in use; FERRY_BACKEND={name} selects it"),
             (None, false) => println!("\n{name}"),
         }

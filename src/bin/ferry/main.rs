@@ -57,6 +57,17 @@ fn describe(info: &ferry::DeviceInfo) -> String {
     format!("{} ({}, {}{threads})", info.name, info.backend, info.architecture)
 }
 
+/// The message with its causes, less the name of the C call, which this program's user did not make.
+fn explain(error: impl Into<anyhow::Error>) -> String {
+    let without_call = |cause: &(dyn std::error::Error + 'static)| {
+        let text = cause.to_string();
+        let is_call = |name: &str| name.starts_with("ferry_") && !name.contains(['.', '/', ' ', ':']);
+        let rest = text.split_once(": ").filter(|(name, _)| cause.is::<ferry::Error>() && is_call(name));
+        rest.map_or(text.as_str(), |(_, rest)| rest).to_owned()
+    };
+    error.into().chain().map(without_call).collect::<Vec<_>>().join(": ")
+}
+
 fn main() -> ExitCode {
     // SAFETY: no other thread runs yet. Output into a closed pipe should end the program quietly, as it ends `cat`.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
@@ -69,7 +80,7 @@ fn main() -> ExitCode {
     };
     outcome.map_or_else(
         |error| {
-            eprintln!("ferry: {error:#}");
+            eprintln!("ferry: {}", explain(error));
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

@@ -1,35 +1,71 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{File, Permissions};
+use std::ffi::{CString, c_char, c_int};
+use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use anyhow::{Context, Result, ensure};
 
-/// Replaces `path` with what `write` writes, once that has succeeded. It must not be one of `inputs`.
+/// Replaces `path` with what `write` writes, once that has succeeded. It must not be one of `inputs`, or a file of one.
 pub fn write_file(path: &Path, inputs: &[&Path], write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let identity = |path: &Path| path.metadata().ok().map(|it| (it.dev(), it.ino()));
-    let is_input = identity(path).is_some() && inputs.iter().any(|input| identity(input) == identity(path));
-    ensure!(!is_input, "{} is an input too; name another file for the output", path.display());
     let cannot = || format!("{} cannot be written", path.display());
     let fill = |file: &File| {
         let mut writer = BufWriter::new(file);
-        write(&mut writer)?;
-        writer.flush().with_context(cannot)
+        let filled = write(&mut writer).and_then(|()| Ok(writer.flush()?));
+        filled.map_err(|error| if error.is::<std::io::Error>() { error.context(cannot()) } else { error })
     };
+    let old = path.metadata().ok();
     // A pipe or a device cannot be replaced, and a link is followed.
-    if path.metadata().is_ok_and(|it| !it.is_file()) {
+    if old.as_ref().is_some_and(|it| !it.is_file()) {
         return fill(&File::create(path).with_context(cannot)?);
     }
     let target = path.canonicalize().or_else(|_| std::path::absolute(path)).with_context(cannot)?;
     let folder = target.parent().with_context(cannot)?;
-    let mut builder = tempfile::Builder::new();
-    let unfinished = builder
-        .prefix(".ferry-")
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
-        .with_context(cannot)?;
+    if let Some(old) = &old {
+        let identity = |path: &Path| path.metadata().ok().map(|it| (it.dev(), it.ino()));
+        let is_input = |path: &Path| inputs.iter().any(|input| identity(input) == identity(path));
+        let holds_input = target.extension().is_some_and(|it| it == "txt") && is_input(folder);
+        ensure!(
+            !is_input(&target) && !holds_input,
+            "{} is an input too; name another file for the output",
+            path.display()
+        );
+        ensure!(!old.permissions().readonly(), "{} is read-only; remove it, or name another file", path.display());
+    }
+    let create = |path: &Path| File::create_new(path);
+    let unfinished = tempfile::Builder::new().prefix(".ferry-").make_in(folder, create).with_context(cannot)?;
+    remove_when_interrupted(unfinished.path())?;
+    if let Some(old) = old {
+        // Some file systems have no permissions to keep.
+        let _ = unfinished.as_file().set_permissions(old.permissions());
+    }
     fill(unfinished.as_file())?;
     unfinished.persist(&target).map(drop).with_context(cannot)
+}
+
+/// So that Ctrl-C or a batch system's time limit leaves no hidden file of many gigabytes.
+fn remove_when_interrupted(path: &Path) -> Result<()> {
+    static PATH: AtomicPtr<c_char> = AtomicPtr::new(std::ptr::null_mut());
+    extern "C" fn remove_and_stop(signal: c_int) {
+        // SAFETY: these calls are allowed in a handler, and the path is set before it and never freed.
+        unsafe {
+            libc::unlink(PATH.load(Ordering::Acquire));
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+        }
+    }
+    PATH.store(CString::new(path.as_os_str().as_bytes())?.into_raw(), Ordering::Release);
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGXFSZ] {
+        // SAFETY: the handler has the type that `signal` calls. What `nohup` ignores stays ignored.
+        unsafe {
+            if libc::signal(signal, remove_and_stop as *const () as libc::sighandler_t) == libc::SIG_IGN {
+                libc::signal(signal, libc::SIG_IGN);
+            }
+        }
+    }
+    Ok(())
 }

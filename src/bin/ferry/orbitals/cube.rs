@@ -17,7 +17,7 @@ const MAX_SIDE: f64 = 99_999.0;
 pub(super) fn write(options: &Options, basis: &mut Basis, device: Device, path: &Path) -> Result<()> {
     let Options { spacing, margin, .. } = *options;
     ensure!((1e-6..=1e3).contains(&spacing), "--spacing is {spacing}; it must be from 0.000001 to 1000 bohr");
-    ensure!(margin >= 0.0, "--margin is {margin}; it must not be negative");
+    ensure!(margin >= 0.0, "--margin is {margin}; it must be 0 or more");
     // The header has six decimals, and the grid must be the one that it states.
     let as_written = |length: f64| (length * 1e6).round() / 1e6;
     let (nuclei, spacing) = (basis.nuclei()?, as_written(spacing));
@@ -75,13 +75,24 @@ pub(super) fn write(options: &Options, basis: &mut Basis, device: Device, path: 
             Ok(())
         })
     })?;
-    println!("wrote {}: the {subject} on a grid of {nx} x {ny} x {nz}", path.display());
+    eprintln!("wrote {}: {subject}, on a grid of {nx} x {ny} x {nz}", path.display());
     Ok(())
 }
 
 /// From 0.
 fn orbital_number(basis: &Basis, which: &str) -> Result<i64> {
-    let highest_occupied = || super::occupied(basis).map(|occupied| occupied[occupied.len() - 1].0 + 1);
+    // ferry reads no energies, so the order of the MOs must tell. In an unrestricted file it cannot.
+    let highest_occupied = || {
+        let occupied = super::occupied(basis)?;
+        let (count, are_whole) = (occupied.len() as i64, occupied.iter().all(|(_, it)| (it - it.round()).abs() < 1e-6));
+        ensure!(are_whole, "--orbital {which} is unclear, as the occupations are fractional; give the MO's number");
+        ensure!(
+            occupied[occupied.len() - 1].0 + 1 == count,
+            "--orbital {which} is unclear, as the occupied MOs ({}) are not the first ones; give the MO's number",
+            super::ranges(&occupied)
+        );
+        Ok(count)
+    };
     let number = match which.to_lowercase().as_str() {
         "homo" => highest_occupied()?,
         "lumo" => highest_occupied()? + 1,

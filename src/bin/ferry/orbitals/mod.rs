@@ -2,10 +2,11 @@
 
 mod cube;
 pub mod points;
+mod table;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ferry::{Basis, Buffer, Device, Quantity};
 use indicatif::{ProgressBar, ProgressStyle};
 use npyz::WriterBuilder;
@@ -15,7 +16,16 @@ use crate::output::write_file;
 /// The most results held at a time, in doubles.
 const BATCH_VALUES: usize = 4 << 20;
 
+const EXAMPLES: &str = "Examples:
+  ferry orbitals water.h5
+  ferry orbitals water.h5 --mo --vgl --points electrons.txt -o mo.npy
+  ferry orbitals water.h5 --orbital homo --cube homo.cube";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+#[command(group = clap::ArgGroup::new("at_points").multiple(true).conflicts_with("on_grid")
+    .args(["points", "ao", "mo", "vgl", "occupied", "angstrom", "output"]))]
+#[command(group = clap::ArgGroup::new("on_grid").multiple(true).args(["cube", "orbital", "density", "spacing", "margin"]))]
 #[command(group = clap::ArgGroup::new("subject").args(["orbital", "density"]))]
 #[command(group = clap::ArgGroup::new("kind").args(["ao", "mo"]))]
 pub struct Options {
@@ -45,7 +55,7 @@ pub struct Options {
     output: Option<PathBuf>,
 
     /// Write a Gaussian cube file, for VMD or Avogadro
-    #[arg(long, value_name = "FILE", requires = "subject", conflicts_with = "points", help_heading = "Cube files")]
+    #[arg(long, value_name = "FILE", requires = "subject", help_heading = "Cube files")]
     cube: Option<PathBuf>,
     /// Of this MO: its number, counted from 1, or homo or lumo
     #[arg(long, value_name = "MO", requires = "cube", help_heading = "Cube files")]
@@ -53,11 +63,11 @@ pub struct Options {
     /// Of the electron density
     #[arg(long, requires = "cube", help_heading = "Cube files")]
     density: bool,
-    /// Bohr between grid points
-    #[arg(long, default_value_t = 0.2, allow_negative_numbers = true, help_heading = "Cube files")]
+    /// The distance between grid points
+    #[arg(long, value_name = "BOHR", default_value_t = 0.2, requires = "cube", help_heading = "Cube files")]
     spacing: f64,
-    /// Bohr from the outermost nuclei to the edge of the grid
-    #[arg(long, default_value_t = 5.0, allow_negative_numbers = true, help_heading = "Cube files")]
+    /// The distance from the outermost nuclei to the edge of the grid
+    #[arg(long, value_name = "BOHR", default_value_t = 5.0, requires = "cube", help_heading = "Cube files")]
     margin: f64,
 
     #[command(flatten)]
@@ -86,8 +96,8 @@ fn summarise(file: &Path, basis: &Basis) -> Result<()> {
     println!("{}", file.display());
     println!("  basis      {} shells, {} primitives, up to l = {}", info.shell_num, info.prim_num, info.max_ang_mom);
     println!("  AOs        {} ({kind})", info.ao_num);
-    let occupied = occupied(basis).map(|occupied| format!(" ({} occupied)", occupied.len())).unwrap_or_default();
-    println!("  MOs        {}{occupied}", info.mo_num);
+    let occupied = occupied(basis).map(|occupied| format!(" ({} occupied: {})", occupied.len(), ranges(&occupied)));
+    println!("  MOs        {}{}", info.mo_num, occupied.unwrap_or_default());
     if info.electron_up_num >= 0 {
         println!("  electrons  {} up, {} down", info.electron_up_num, info.electron_dn_num);
     }
@@ -103,10 +113,23 @@ fn summarise(file: &Path, basis: &Basis) -> Result<()> {
 
 /// The number and the occupation of each MO that has any.
 fn occupied(basis: &Basis) -> Result<Vec<(i64, f64)>> {
-    let occupations = basis.occupations().context("the file has neither mo_occupation nor the electron counts")?;
+    ensure!(
+        basis.info()?.has_occupations != 0,
+        "the file does not say which MOs are occupied; write mo_occupation, or electron_up_num and electron_dn_num, into it"
+    );
+    let occupations = basis.occupations()?;
     let occupied: Vec<_> = (0..).zip(occupations).filter(|&(_, occupation)| occupation != 0.0).collect();
     ensure!(!occupied.is_empty(), "the file has no occupied MO");
     Ok(occupied)
+}
+
+/// "1-5, 26", counted from 1.
+fn ranges(occupied: &[(i64, f64)]) -> String {
+    let name = |run: &[(i64, f64)]| match (run[0].0 + 1, run[run.len() - 1].0 + 1) {
+        (first, last) if first == last => first.to_string(),
+        (first, last) => format!("{first}-{last}"),
+    };
+    occupied.chunk_by(|a, b| a.0 + 1 == b.0).map(name).collect::<Vec<_>>().join(", ")
 }
 
 /// Keeps the occupied MOs, and gives their occupations.
@@ -137,7 +160,7 @@ fn at_points(options: &Options, basis: &mut Basis, device: Device, points_file: 
         })?;
         Ok(npy.finish()?)
     })?;
-    println!("wrote {}, of shape {shape:?}", output.display());
+    eprintln!("wrote {}, of shape {shape:?}", output.display());
     Ok(())
 }
 

@@ -1,0 +1,10 @@
+//! The `ferry` program, run as its users run it.
+
+mod compile;
+mod cube;
+mod data;
+mod harness;
+mod info;
+mod measure;
+mod orbitals;
+mod output;

@@ -1,0 +1,192 @@
+//! `ferry orbitals`: the summary, and values at points.
+
+use crate::data::{self, as_text, assert_close, from_npy, npy, reference};
+use crate::harness::{Folder, assert_has, or_skip};
+
+const WATER: &str = "h2o_ccpvdz";
+
+fn evaluate(folder: &Folder, arguments: &str) -> (Vec<usize>, Vec<f64>) {
+    folder.run(&format!("orbitals {arguments} -o out.npy")).succeeds();
+    from_npy(&folder.read("out.npy"))
+}
+
+/// Checks all that the system's reference has, with and without derivatives.
+fn matches_the_reference(folder: &Folder, system: &str, extension: &str) {
+    let file = format!("{system}.{extension}");
+    folder.copy(&file, &file);
+    folder.write("points.txt", as_text(&reference(system, "point_coord").unwrap()));
+    for kind in ["ao", "mo"] {
+        let arguments = format!("{file} --{kind} --points points.txt");
+        let Some(exact) = reference(system, &format!("{kind}_vgl_exact")) else {
+            folder.refuses(&format!("orbitals {arguments} -o out.npy"), 1, &["has no MOs", "--ao"]);
+            continue;
+        };
+        let orbitals = exact.len() / 60;
+        let (shape, values) = evaluate(folder, &format!("{arguments} --vgl"));
+        assert_eq!(shape, [12, 5, orbitals]);
+        assert_close(&values, &exact, 1e-11);
+        let (shape, values) = evaluate(folder, &arguments);
+        assert_eq!(shape, [12, orbitals]);
+        assert_close(&values, &exact.chunks(orbitals).step_by(5).collect::<Vec<_>>().concat(), 1e-11);
+    }
+}
+
+#[test]
+fn the_summary_has_the_sizes_and_the_nuclei() {
+    let folder = or_skip!(Folder::with_water());
+    let summary = |file: &str| {
+        folder.copy(file, file);
+        folder.run(&format!("orbitals {file}")).succeeds().split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let water = [
+        "12 shells, 32 primitives, up to l = 2",
+        "AOs 25 (Cartesian) MOs 25 (5 occupied: 1-5) electrons 5 up, 5 down nuclei 3",
+        "8 8.00 0.000000 0.000000 0.221665",
+        "1 1.00 0.000000 -1.430901 -0.886659",
+    ];
+    assert_has(&summary("h2o_ccpvdz.h5"), &water);
+    assert_has(&summary("h2o_ccpvdz.dir"), &water);
+    assert_has(&summary("h2o_ccpvtz_sph.h5"), &["AOs 58 (spherical)"]);
+    assert_has(&summary("auh_anorcc.h5"), &["up to l = 5", "MOs 0 ", "79 79.00"]);
+}
+
+#[test]
+fn every_system_gives_its_exact_values() {
+    let folder = or_skip!(Folder::with_water());
+    for system in [WATER, "hf_ccpvqz", "auh_anorcc", "bare_nuclei", "h2o_ccpvtz_sph"] {
+        matches_the_reference(&folder, system, "h5");
+    }
+    matches_the_reference(&folder, WATER, "dir");
+}
+
+#[test]
+fn a_gpu_gives_the_exact_values() {
+    matches_the_reference(&or_skip!(Folder::with_water().and_then(|it| it.on("w6800"))), "h2o_ccpvtz_sph", "h5");
+}
+
+#[test]
+fn the_occupied_mos_are_the_first_five_of_water() {
+    let folder = or_skip!(Folder::with_water());
+    folder.write("points.txt", as_text(&reference(WATER, "point_coord").unwrap()));
+    let (shape, values) = evaluate(&folder, "water.h5 --mo --vgl --occupied --points points.txt");
+    assert_eq!(shape, [12, 5, 5]);
+    let exact: Vec<_> =
+        reference(WATER, "mo_vgl_exact").unwrap().chunks(25).flat_map(|mos| mos[..5].to_vec()).collect();
+    assert_close(&values, &exact, 1e-11);
+}
+
+#[test]
+fn every_form_of_the_points_gives_the_exact_values() {
+    let folder = or_skip!(Folder::with_water());
+    let points = reference(WATER, "point_coord").unwrap();
+    let text = as_text(&points);
+    let by_columns = (0..36).map(|at| points[at % 12 * 3 + at / 12]);
+    let spreadsheet = format!("\u{feff}Electrons\r\nx,y,z\r\n\r\n{}", text.replace(' ', ",").replace('\n', "\r\n"));
+    let in_angstrom: Vec<_> = points.iter().map(|x| x * 0.529177210903).collect();
+    let forms = [
+        ("", npy("<f8", "False", "(12, 3)", points.iter().flat_map(|x| x.to_le_bytes()))),
+        ("", npy(">f8", "False", "(4, 3, 3)", points.iter().flat_map(|x| x.to_be_bytes()))),
+        ("", npy("<f8", "True", "(12, 3)", by_columns.flat_map(f64::to_le_bytes))),
+        ("", spreadsheet.replace(',', "\t").encode_utf16().flat_map(u16::to_le_bytes).collect()),
+        ("", spreadsheet.into()),
+        ("", format!("12\n{}", text.replace('e', "D")).into()),
+        (" --angstrom", format!("# x y z in angstrom\n{}", as_text(&in_angstrom)).into()),
+    ];
+    for (option, contents) in forms {
+        folder.write("points", contents);
+        let (shape, values) = evaluate(&folder, &format!("water.h5 --ao --vgl --points points{option}"));
+        assert_eq!(shape, [12, 5, 25]);
+        assert_close(&values, &reference(WATER, "ao_vgl_exact").unwrap(), 1e-11);
+    }
+}
+
+#[test]
+fn narrower_types_give_the_values_of_the_same_point_as_text() {
+    let (folder, point) = (or_skip!(Folder::with_water()), [1i16, 0, -2]);
+    folder.write("points", "1 0 -2");
+    let expected = evaluate(&folder, "water.h5 --ao --points points");
+    for contents in [
+        npy("<f4", "False", "(3,)", point.map(|x| f32::from(x).to_le_bytes()).concat()),
+        npy("<i4", "False", "(1, 3)", point.map(|x| i32::from(x).to_le_bytes()).concat()),
+        npy("<i8", "False", "(1, 3)", point.map(|x| i64::from(x).to_le_bytes()).concat()),
+    ] {
+        folder.write("points", contents);
+        assert_eq!(evaluate(&folder, "water.h5 --ao --points points"), expected);
+    }
+}
+
+#[test]
+fn more_points_than_one_batch_keep_their_order() {
+    let (folder, repeats) = (or_skip!(Folder::with_water()), 3000);
+    folder.write("points.txt", as_text(&reference(WATER, "point_coord").unwrap()).repeat(repeats));
+    let (shape, values) = evaluate(&folder, "water.h5 --mo --vgl --points points.txt");
+    assert_eq!(shape, [12 * repeats, 5, 25]);
+    assert_close(&values, &reference(WATER, "mo_vgl_exact").unwrap().repeat(repeats), 1e-11);
+}
+
+#[test]
+fn bad_points_are_refused_with_their_place() {
+    let folder = or_skip!(Folder::with_water());
+    folder.write("out.npy", "an earlier result");
+    let doubles = |values: &[f64]| values.iter().flat_map(|x| x.to_le_bytes()).collect::<Vec<_>>();
+    let files: [(Vec<u8>, &str); 10] = [
+        ("0 0 0\n\n1 2\n".into(), "line 3"),
+        ("x;y;z\n0,5;1;2\n".into(), "decimals with a point"),
+        ("".into(), "holds no points"),
+        (b"PK\x03\x04\0\0".into(), "neither text nor .npy"),
+        (b"\x93NUMPY\x01".into(), "header is damaged"),
+        (npy("<f8", "False", "(3, 2)", doubles(&[0.0; 6])), "transpose"),
+        (npy("<f8", "False", "(2, 3)", doubles(&[0.0; 5])), "cut short"),
+        (npy("<f8", "False", "(1000000000000, 3)", []), "cut short"),
+        (npy("<c16", "False", "(1, 3)", doubles(&[0.0; 6])), "save it as float64"),
+        (npy("<f8", "False", "(2, 3)", doubles(&[0.0, 0.0, 0.0, 1.0, f64::NAN, 1.0])), "point 1,"),
+    ];
+    for (contents, cause) in files {
+        folder.write("bad", contents);
+        folder.refuses("orbitals water.h5 --ao --points bad -o out.npy", 1, &["ferry: bad: ", cause]);
+    }
+    folder.refuses("orbitals water.h5 --ao --points missing -o out.npy", 1, &["missing: it cannot be read"]);
+}
+
+#[test]
+fn bad_wave_functions_are_refused_in_one_line() {
+    let folder = or_skip!(Folder::with_water());
+    folder.write("old.cube", "an earlier result");
+    folder.write("cut.h5", &folder.read("water.h5")[..5000]);
+    for name in ["slater", "periodic", "complex_mo"] {
+        folder.write(name, std::fs::read(data::path(&format!("refuse_{name}.h5"))).unwrap());
+    }
+    for (file, cause) in [
+        ("slater", "only Gaussian"),
+        ("periodic", "only molecules"),
+        ("complex_mo", "complex MOs"),
+        ("cut.h5", "truncated"),
+        ("old.cube", "not a TREXIO file"),
+        (".", "not a TREXIO one"),
+        ("missing.h5", "No such file"),
+    ] {
+        let ran = folder.refuses(&format!("orbitals {file} --density --cube old.cube"), 1, &[file, cause]);
+        assert_eq!(ran.stderr.lines().count(), 1, "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn options_that_would_be_ignored_are_refused() {
+    let folder = Folder::new();
+    for (options, named) in [
+        ("--mo -o out", "--points"),
+        ("--points p -o out", "--ao|--mo"),
+        ("--points p --mo", "--output"),
+        ("--points p -o out --ao --mo", "cannot be used with"),
+        ("--points p -o out --ao --occupied", "cannot be used with"),
+        ("--points p -o out --mo --density", "--density"),
+        ("--points p -o out --mo --spacing 1", "--spacing"),
+        ("--cube out", "--density"),
+        ("--cube out --density --orbital 1", "cannot be used with"),
+        ("--cube out --density --angstrom", "--angstrom"),
+        ("--cube out --density --vgl", "--vgl"),
+        ("--spacing 0.1", "--cube"),
+    ] {
+        folder.refuses(&format!("orbitals water.h5 {options}"), 2, &[named]);
+    }
+}

@@ -120,7 +120,7 @@ static void many_points(void) {
   forget_all();
 }
 
-/* A grid has at most 65535 rows of blocks, so here a block takes a second tile of points into its shared memory. */
+/* A grid has at most 65535 rows of blocks, so here a call takes a second launch. */
 static void more_points_than_a_grid_covers(void) {
   const char *profile = getenv("STANDIN_PROFILE");
   if (getenv("TEST_SMALL")) SKIP("too large for a scaled-down run");

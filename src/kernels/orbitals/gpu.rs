@@ -154,30 +154,36 @@ impl Tables {
         let Shared { kernels, shells, orbitals, terms, ao_num, shell_stride } = &*self.shared;
         // AO kernels read no coefficients, so any address will do.
         let (coefficients, mo_num) = self.mos.as_ref().map_or((terms, 0), |(buffer, mo_num)| (buffer, *mo_num));
-        let parameters = Parameters {
-            tables: [shells, &self.primitives, orbitals, terms, coefficients].map(|buffer| buffer.block().start),
-            coord: job.coord,
-            out: job.out,
-            points: job.points,
-            point_stride: job.point_stride,
-            axis_stride: job.axis_stride,
-            ao_num: *ao_num as i32,
-            mo_num: mo_num as i32,
-            shell_stride: *shell_stride as i32,
-            unused: 0,
-        };
+        let tables = [shells, &self.primitives, orbitals, terms, coefficients].map(|buffer| buffer.block().start);
         let tile_points = TILE_POINTS[quantity as usize];
-        let across = if mo_num > 0 { mo_num.div_ceil(MOS_PER_BLOCK) } else { ao_num.div_ceil(THREADS) };
-        let radial_kinds = if job.with_derivatives { 3 } else { 1 };
-        let launch = Launch {
-            function: &kernels[quantity as usize],
-            grid: [across as u32, job.points.div_ceil(tile_points).min(MAX_GRID_Y) as u32],
-            block: [THREADS as u32, 1],
-            shared_bytes: (8 * radial_kinds * tile_points * shell_stride) as u32,
-            parameters: &[(&raw const parameters).cast()],
-        };
-        // SAFETY: `Parameters` is the kernel's `Job`, and the caller vouches for the memory.
-        queue.submit(|lane| unsafe { lane.launch(&launch) })
+        let (columns, per_block) = if mo_num > 0 { (mo_num, MOS_PER_BLOCK) } else { (*ao_num, THREADS) };
+        let (rows, radial_kinds) = if job.with_derivatives { (5, 3) } else { (1, 1) };
+        let batch = MAX_GRID_Y * tile_points;
+        queue.submit(|lane| {
+            (0..job.points).step_by(batch).try_for_each(|first| {
+                let parameters = Parameters {
+                    tables,
+                    coord: job.coord + 8 * first * job.point_stride,
+                    out: job.out + 8 * first * rows * columns,
+                    points: batch.min(job.points - first),
+                    point_stride: job.point_stride,
+                    axis_stride: job.axis_stride,
+                    ao_num: *ao_num as i32,
+                    mo_num: mo_num as i32,
+                    shell_stride: *shell_stride as i32,
+                    unused: 0,
+                };
+                let launch = Launch {
+                    function: &kernels[quantity as usize],
+                    grid: [columns.div_ceil(per_block) as u32, parameters.points.div_ceil(tile_points) as u32],
+                    block: [THREADS as u32, 1],
+                    shared_bytes: (8 * radial_kinds * tile_points * shell_stride) as u32,
+                    parameters: &[(&raw const parameters).cast()],
+                };
+                // SAFETY: `Parameters` is the kernel's `Job`, and the caller vouches for the memory.
+                unsafe { lane.launch(&launch) }
+            })
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 // A block takes a tile of points and a section of THREADS consecutive AOs. First each thread sums the
 // primitives of one shell at one point, into shared memory. Then each thread takes one AO through the
 // tile's points, so that a wave writes consecutive addresses. Nothing here depends on the wave's size.
+// The host gives each tile its own block: a loop over tiles makes AMD's compiler spill.
 
 #define THREADS 128
 #define FAR 1e30
@@ -149,21 +150,19 @@ __device__ __forceinline__ void atomic_orbitals(const Job &job, double *radial) 
   const Term first_term = job.terms[orbital.first_term];
   const long long row = (long long)job.ao_num * (VGL ? 5 : 1);
 
-  for (long long first = (long long)blockIdx.y * POINTS; first < job.points; first += (long long)gridDim.y * POINTS) {
-    load_points<POINTS>(job, first, position);
-    __syncthreads();
-    int any = 0;
-    const int shell = orbital.shell - sum_primitives<VGL, POINTS>(job, first_ao, position, radial, &any);
-    __syncthreads();
-    if (ao < job.ao_num) {
-      const int points = job.points - first < POINTS ? (int)(job.points - first) : POINTS;
-      for (int point = 0; point < points; point++) {
-        const double *own = radial + point * job.shell_stride + shell;
-        const Jet jet = evaluate_ao<VGL>(job, orbital, first_term, position[point], own, POINTS * job.shell_stride);
-        store<VGL>(jet, job.out + (first + point) * row + ao, job.ao_num);
-      }
+  const long long first = (long long)blockIdx.y * POINTS;
+  load_points<POINTS>(job, first, position);
+  __syncthreads();
+  int any = 0;
+  const int shell = orbital.shell - sum_primitives<VGL, POINTS>(job, first_ao, position, radial, &any);
+  __syncthreads();
+  if (ao < job.ao_num) {
+    const int points = job.points - first < POINTS ? (int)(job.points - first) : POINTS;
+    for (int point = 0; point < points; point++) {
+      const double *own = radial + point * job.shell_stride + shell;
+      const Jet jet = evaluate_ao<VGL>(job, orbital, first_term, position[point], own, POINTS * job.shell_stride);
+      store<VGL>(jet, job.out + (first + point) * row + ao, job.ao_num);
     }
-    __syncthreads();
   }
 }
 
@@ -171,9 +170,11 @@ __device__ __forceinline__ void atomic_orbitals(const Job &job, double *radial) 
 // COLUMNS MOs of every row. A group is skipped for the AOs that are 0 in it.
 #define GROUPS 4
 #define COLUMNS 4
+// Spreads the threads' rows over the banks of shared memory, and keeps each aligned for 16-byte reads.
+#define PADDING 2
 
 template <int ROWS, int USED>
-__device__ __forceinline__ void accumulate(const Job &job, int first_ao, int first_mo, const double (*tile)[GROUPS * ROWS],
+__device__ __forceinline__ void accumulate(const Job &job, int first_ao, int first_mo, const double (*tile)[GROUPS * ROWS + PADDING],
                                            const int *live, double (&sums)[GROUPS * ROWS][COLUMNS]) {
   const int aos = job.ao_num - first_ao < THREADS ? job.ao_num - first_ao : THREADS;
   // The table is padded, so that these reads may run one row and one block of threads past its end.
@@ -203,51 +204,50 @@ __device__ __forceinline__ void accumulate(const Job &job, int first_ao, int fir
 template <bool VGL, int POINTS, int ROWS>
 __device__ __forceinline__ void molecular_orbitals(const Job &job, double *radial) {
   __shared__ double position[POINTS][3];
-  __shared__ double tile[THREADS][GROUPS * ROWS];
+  __shared__ double tile[THREADS][GROUPS * ROWS + PADDING];
   __shared__ int live[THREADS];
   const int point_rows = VGL ? 5 : 1, first_mo = blockIdx.x * THREADS * COLUMNS;
   // The same for 64 threads in a row, so that no wave of either size takes two paths.
   const int columns = (job.mo_num - first_mo - (int)(threadIdx.x & ~63u) + THREADS - 1) / THREADS;
 
-  for (long long first = (long long)blockIdx.y * POINTS; first < job.points; first += (long long)gridDim.y * POINTS) {
-    load_points<POINTS>(job, first, position);
-    __syncthreads();
-    double sums[GROUPS * ROWS][COLUMNS] = {};
-    for (int first_ao = 0; first_ao < job.ao_num; first_ao += THREADS) {
-      int any = 0;
-      const int first_shell = sum_primitives<VGL, POINTS>(job, first_ao, position, radial, &any);
-      if (!__syncthreads_or(any)) continue;
+  const long long first = (long long)blockIdx.y * POINTS;
+  load_points<POINTS>(job, first, position);
+  __syncthreads();
+  double sums[GROUPS * ROWS][COLUMNS] = {};
+  for (int first_ao = 0; first_ao < job.ao_num; first_ao += THREADS) {
+    int any = 0;
+    const int first_shell = sum_primitives<VGL, POINTS>(job, first_ao, position, radial, &any);
+    if (!__syncthreads_or(any)) continue;
 
-      if (first_ao + (int)threadIdx.x < job.ao_num) {
-        const Orbital orbital = job.orbitals[first_ao + threadIdx.x];
-        const Term first_term = job.terms[orbital.first_term];
-        int groups = 0;
+    if (first_ao + (int)threadIdx.x < job.ao_num) {
+      const Orbital orbital = job.orbitals[first_ao + threadIdx.x];
+      const Term first_term = job.terms[orbital.first_term];
+      int groups = 0;
 #pragma unroll 1
-        for (int point = 0; point < POINTS; point++) {
-          const double *own = radial + point * job.shell_stride + (orbital.shell - first_shell);
-          const Jet jet = evaluate_ao<VGL>(job, orbital, first_term, position[point], own, POINTS * job.shell_stride);
-          store<VGL>(jet, &tile[threadIdx.x][point * point_rows], 1);
-          const bool matters = jet.v != 0.0 || (VGL && (jet.x != 0.0 || jet.y != 0.0 || jet.z != 0.0 || jet.l != 0.0));
-          groups |= (int)matters << (point * point_rows / ROWS);
-        }
-        live[threadIdx.x] = groups;
+      for (int point = 0; point < POINTS; point++) {
+        const double *own = radial + point * job.shell_stride + (orbital.shell - first_shell);
+        const Jet jet = evaluate_ao<VGL>(job, orbital, first_term, position[point], own, POINTS * job.shell_stride);
+        store<VGL>(jet, &tile[threadIdx.x][point * point_rows], 1);
+        const bool matters = jet.v != 0.0 || (VGL && (jet.x != 0.0 || jet.y != 0.0 || jet.z != 0.0 || jet.l != 0.0));
+        groups |= (int)matters << (point * point_rows / ROWS);
       }
-      __syncthreads();
-      // The barrier after the next section's sums keeps the tile until every thread is done with it.
-      if (columns >= 4) accumulate<ROWS, 4>(job, first_ao, first_mo, tile, live, sums);
-      else if (columns == 3) accumulate<ROWS, 3>(job, first_ao, first_mo, tile, live, sums);
-      else if (columns == 2) accumulate<ROWS, 2>(job, first_ao, first_mo, tile, live, sums);
-      else if (columns == 1) accumulate<ROWS, 1>(job, first_ao, first_mo, tile, live, sums);
+      live[threadIdx.x] = groups;
     }
+    __syncthreads();
+    // The barrier after the next section's sums keeps the tile until every thread is done with it.
+    if (columns >= 4) accumulate<ROWS, 4>(job, first_ao, first_mo, tile, live, sums);
+    else if (columns == 3) accumulate<ROWS, 3>(job, first_ao, first_mo, tile, live, sums);
+    else if (columns == 2) accumulate<ROWS, 2>(job, first_ao, first_mo, tile, live, sums);
+    else if (columns == 1) accumulate<ROWS, 1>(job, first_ao, first_mo, tile, live, sums);
+  }
+  const int rows = (job.points - first < POINTS ? (int)(job.points - first) : POINTS) * point_rows;
+  const int mo = first_mo + threadIdx.x;
+  double *out = job.out + first * point_rows * job.mo_num + mo;
 #pragma unroll
-    for (int at = 0; at < GROUPS * ROWS; at++) {
+  for (int at = 0; at < GROUPS * ROWS; at++, out += job.mo_num) {
 #pragma unroll
-      for (int column = 0; column < COLUMNS; column++) {
-        const int mo = first_mo + column * THREADS + threadIdx.x;
-        if (mo < job.mo_num && first + at / point_rows < job.points) {
-          job.out[(first * point_rows + at) * job.mo_num + mo] = sums[at][column];
-        }
-      }
+    for (int column = 0; column < COLUMNS; column++) {
+      if (at < rows && mo + column * THREADS < job.mo_num) out[column * THREADS] = sums[at][column];
     }
   }
 }

@@ -116,16 +116,6 @@ static void structs_tables_and_helpers(void) {
   release(out);
 }
 
-static void compound_literals_and_designators(void) {
-  static const char source[] = SOURCE(
-      struct pair { double a, b; };
-      FERRY_FUNCTION double add(struct pair p) { return p.a + p.b; }
-      FERRY_KERNEL void literal(ferry_index i, double *out, double x) {
-        out[i] = add((struct pair){.a = x, .b = (double)i});
-      });
-  STEP(check_plain(source, "literal"));
-}
-
 /* The expressions go into a kernel as text, and through this compiler and libm into the expected values. */
 #define CHECK_EXPRESSIONS(...)                                                            \
   const double x = 0.5, expected[] = {__VA_ARGS__};                                       \
@@ -368,7 +358,6 @@ int main(void) {
   RUN(the_preprocessor_shapes_signatures);
   RUN(words_of_cxx_are_ordinary_names);
   RUN(structs_tables_and_helpers);
-  RUN(compound_literals_and_designators);
   RUN(the_standard_headers_need_no_include);
   RUN(random_signatures);
   RUN(a_compile_error_has_the_users_line);

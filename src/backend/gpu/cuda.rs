@@ -1,7 +1,6 @@
 //! NVIDIA's names, constants and differences.
 
 use std::ffi::{c_char, c_int, c_uint};
-use std::path::Path;
 
 #[cfg(feature = "cuda")]
 use {super::linked::link_table as fill_table, cust::sys};
@@ -95,8 +94,11 @@ pub(super) fn load() -> Result<Cuda, Unusable> {
     })
 }
 
+/// `/dev/nvidiactl` proves nothing: libcuda creates it, card or no card, when root loads it.
 fn card_present() -> bool {
-    Path::new("/dev/nvidiactl").exists()
+    let names = |folder| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let is_card = |name: &str| name.strip_prefix("nvidia").is_some_and(|number| number.parse::<u32>().is_ok());
+    names("/proc/driver/nvidia/gpus").next().is_some() || names("/dev").any(|name| name.to_str().is_some_and(is_card))
 }
 
 fn bind(library: Library) -> Result<Cuda, &'static str> {

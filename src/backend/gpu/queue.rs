@@ -215,7 +215,7 @@ impl Lane {
             |axis: &Axis| [axis.dst_stride, axis.src_stride].iter().all(|s| (transfer.width..=max_pitch).contains(s));
         // The driver takes rows and slices; slices must be whole rows apart. Other axes become calls.
         let follows = |rows: &Axis, slices: &Axis| {
-            let whole = |slice: usize, row: usize| slice % row == 0 && slice / row >= rows.count;
+            let whole = |slice: usize, row: usize| slice.is_multiple_of(row) && slice / row >= rows.count;
             whole(slices.dst_stride, rows.dst_stride) && whole(slices.src_stride, rows.src_stride)
         };
         let slices_of = |rows: usize| (rows + 1..outer.len()).find(|&slices| follows(&outer[rows], &outer[slices]));
@@ -298,9 +298,10 @@ impl Event {
 
     pub(crate) fn seconds_since(&self, start: &Self) -> Result<f64> {
         let mut milliseconds = 0.0;
-        // SAFETY: both events are alive, and the call stores one `float`.
-        self.gpu
-            .in_context(|calls| unsafe { call!(calls.event_milliseconds, &mut milliseconds, start.raw, self.raw) })?;
+        self.gpu.in_context(|calls| {
+            // SAFETY: both events are alive, and the call stores one `float`.
+            unsafe { call!(calls.event_milliseconds, &mut milliseconds, start.raw, self.raw) }
+        })?;
         Ok(f64::from(milliseconds) * 1e-3)
     }
 }

@@ -2,7 +2,9 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libferry.so.0");
+    // Cargo hands `rustc-cdylib-link-arg` on to dependents, whose own libraries would then pose as ferry.
+    println!("cargo::rustc-link-arg=-Wl,-soname,libferry.so.0");
+    println!("cargo::rustc-link-arg-bins=-Wl,-soname,ferry");
 
     // A program linked against `target/release/libferry.so` asks the loader for the soname.
     let out_dir = std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

@@ -1,0 +1,18 @@
+# shellcheck shell=bash disable=SC2154
+# Streams and kernels used inside dlopen and dlclose. A thread of ferry's that needs the loader's lock would hang.
+
+# shellcheck source=link-tests/application.sh
+source "$checkout/link-tests/application.sh"
+
+# inside_the_loader WHEN MACHINE
+inside_the_loader() {
+  link_with shared libbusy.so -shared "$(compile constructor.c -DWHEN="$1")" "$(part_object first shared)"
+  link_with none opener "$(compile constructor.c -DOPENER)"
+  FERRY_NUM_THREADS=4 prints $'worked\nclosed' on "$2" ./opener
+}
+
+for when in constructor destructor; do
+  for machine in cpu w6800; do
+    check "work in a $when, on $machine" inside_the_loader "$when" "$machine"
+  done
+done

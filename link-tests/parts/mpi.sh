@@ -1,0 +1,72 @@
+# shellcheck shell=bash disable=SC2154
+# The MPI example, and each launcher's way of telling a rank its place.
+
+walkers=$work/mpi/build/walkers
+
+build_walkers() {
+  use_mpi
+  mkdir "$work/mpi" && cd "$work/mpi" || exit
+  cmake_build "$checkout/examples/mpi" -DCMAKE_C_FLAGS="-Wall -Wextra -Werror"
+}
+
+# run_walkers MACHINE RANKS [OPTION...], into the file RANKS.txt.
+run_walkers() {
+  prints "energy" on "$1" mpirun -n "$2" "${@:3}" "$walkers"
+  mv output "$2.txt"
+}
+
+same_energy() {
+  awk '$1 == "energy" { e[n++] = $2 } END { exit !(n == 2 && e[0] < 0 && (e[0] - e[1])^2 < 1e-24) }' "$@" ||
+    fail "the energies differ: $(grep energy "$@")"
+}
+
+threads_in() { sed -n 's/.* \([0-9]*\) threads.*/\1/p' "$1" | xargs; }
+
+# What each of two unbound ranks may use, given what one rank alone uses.
+half_of() {
+  local half=$(($(getconf _NPROCESSORS_ONLN) / 2))
+  echo $((half < 1 ? 1 : half < $1 ? half : $1))
+}
+
+two_ranks_on_two_gpus() {
+  use_mpi
+  run_walkers a100 1 --bind-to none
+  run_walkers a100 2 --bind-to none
+  contains "$(<2.txt)" "rank 0: device 0 (cuda)"
+  contains "$(<2.txt)" "rank 1: device 1 (cuda)"
+  same_energy 1.txt 2.txt
+  local each
+  each=$(half_of "$(threads_in 1.txt)")
+  same "$(threads_in 2.txt)" "$each $each"
+}
+
+ranks_share_the_cpu() {
+  use_mpi
+  run_walkers cpu 1 --bind-to none
+  FERRY_NUM_THREADS=2 run_walkers cpu 3 --bind-to none
+  same_energy 1.txt 3.txt
+  same "$(threads_in 3.txt)" "2 2 2"
+  run_walkers cpu 2 --bind-to hwthread:overload-allowed
+  same_energy 1.txt 2.txt
+  same "$(threads_in 2.txt)" "1 1"
+}
+
+# launcher RANK_VARIABLE SIZE_VARIABLE
+launcher() {
+  gcc "$sources/sum.c" -I"$prefix/include" "$prefix/lib/libferry.a" -lm -ldl -lpthread -o sum
+  prints "device 0" on a100 ./sum
+  local each
+  each=$(half_of "$(threads_in output)")
+  prints "device 1 with $each threads" on a100 env "$1=1" "$2=2" ./sum
+  prints "device 0 with 1 threads" on a100 env "$1=4000" "$2=4096" ./sum
+}
+
+check "build the MPI example" build_walkers
+check "two ranks on two GPUs give the one-rank answer" two_ranks_on_two_gpus
+check "ranks on the CPU give the one-rank answer" ranks_share_the_cpu
+check "the local rank of Open MPI" launcher OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_LOCAL_SIZE
+check "the local rank of MPICH" launcher MPI_LOCALRANKID MPI_LOCALNRANKS
+check "the local rank of MVAPICH2" launcher MV2_COMM_WORLD_LOCAL_RANK MV2_COMM_WORLD_LOCAL_SIZE
+check "the local rank of MVAPICH 3" launcher MVP_COMM_WORLD_LOCAL_RANK MVP_COMM_WORLD_LOCAL_SIZE
+check "the local rank of Cray PALS" launcher PALS_LOCAL_RANKID PALS_LOCAL_SIZE
+check "the local rank of Slurm" launcher SLURM_LOCALID SLURM_STEP_TASKS_PER_NODE

@@ -1,0 +1,16 @@
+# shellcheck shell=bash disable=SC2154
+# Three hidden copies find one another, whatever links them.
+
+# shellcheck source=link-tests/application.sh
+source "$checkout/link-tests/application.sh"
+
+for driver in gcc g++ gfortran clang-19; do
+  for linker in bfd gold lld; do
+    for extra in plain gc-sections lto strip; do
+      # lld cannot read GCC's intermediate code.
+      [[ $extra != lto || $linker != lld || $driver == clang* ]] || continue
+      if [[ $driver == g++ || $driver == clang* ]]; then hiding='version-script'; else hiding='exclude-libs'; fi
+      check_application "$driver, $linker, $extra" "3 copies" static linked:static opened:static
+    done
+  done
+done

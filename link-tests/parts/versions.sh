@@ -1,0 +1,42 @@
+# shellcheck shell=bash disable=SC2154
+# This version beside a later one, which is built from a copy of the sources and has one more entry point.
+
+# shellcheck source=link-tests/application.sh
+source "$checkout/link-tests/application.sh"
+
+IFS=. read -r major minor _ <<<"$version"
+newer_version=$major.$((minor + 1)).3
+newer=$work/newer/lib
+
+build_newer() {
+  copy_checkout copy
+  sed -i "/^name = \"ferry-offload\"/{n;s/.*/version = \"$newer_version\"/}" copy/Cargo.{toml,lock}
+  sed -i '$i pub fn ferry_added_later() -> c_int;' copy/src/capi/declarations.rs
+  echo 'pub(super) fn ferry_added_later() -> crate::error::Result<()> { Ok(()) }' >>copy/src/capi/calls/mod.rs
+  cargo_on_copy build --release --locked --manifest-path copy/Cargo.toml
+  cmake -S copy -B "$work/newer" -DFERRY_BUILD_TESTS=OFF -DFERRY_PREBUILT_DIR="$work/cargo/release"
+  cmake --build "$work/newer"
+  contains "$(exports_of "$newer/libferry.so")" ferry_added_later
+}
+
+old_program_on_newer_library() {
+  application shared opened:shared
+  LD_LIBRARY_PATH=$newer prints "served by ferry $newer_version" on cpu ./application first
+}
+
+check "build a newer version" build_newer
+
+if [[ -e $newer/libferry.a ]]; then
+  works="the later call gives 0: success"$'\n'"2 copies, served by ferry $newer_version"
+  refused="the later call gives -110: ferry_added_later: this call is from ferry $newer_version, but the copy that"
+  refused+=" serves this process is ferry $version"
+
+  check_application "the newer is opened first" "$works" none opened:newer opened:static
+  check_application "the older is opened first" "$refused" none opened:static opened:newer
+  check_application "a newer program links an older library" "$works" newer linked:static
+  check_application "a newer program opens an older library" "$works" newer opened:static
+  check_application "an older program links a newer library" "$works" static linked:newer
+  check_application "an older program opens a newer library" "$refused" static opened:newer
+  check_application "an older libferry.so is there first" "$refused" shared opened:newer
+  check "an old program runs on a newer libferry.so" old_program_on_newer_library
+fi

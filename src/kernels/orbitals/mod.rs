@@ -225,10 +225,10 @@ impl Basis {
         // SAFETY: both arrays were checked for this device, and `uses` keeps them and the tables for queued work.
         order.submit(activity, uses, |queue| unsafe {
             match (queue, tables) {
-                (Queue::Cpu(queue), Tables::Cpu(tables)) if queue.is_immediate() => tables.evaluate(job),
+                (Queue::Cpu(queue), Tables::Cpu(tables)) if queue.is_immediate() => tables.evaluate(&job),
                 (Queue::Cpu(queue), Tables::Cpu(tables)) => {
                     let tables = tables.clone();
-                    queue.run(move || tables.evaluate(job))
+                    queue.run(move || tables.evaluate(&job))
                 }
                 (Queue::Gpu(queue), Tables::Gpu(tables)) => tables.launch(queue, quantity, job),
                 _ => unreachable!("the queue and the tables are of one device"),

@@ -80,20 +80,29 @@ pub trait Vector: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = 
     /// `self` times 2^n, where `rounded` is `n + ROUNDING` and the result is a normal number.
     fn scale(self, rounded: Self) -> Self;
 
-    /// 2^(a b), for a product from -1020 to 0. The error is about an ulp.
+    /// The degree at which [`exp2_series`] is good to an ulp, for what [`Self::reduce_exp2`] leaves.
+    const EXP2_DEGREE: usize = 12;
+
+    /// A small x and a factor such that `weight` 2^(a b) is the factor times 2^x, where a b is from -1020 to 0.
+    /// Outside `mask` both are 0, whatever the product.
     #[inline(always)]
-    fn exp2_of_product(a: Self, b: Self) -> Self {
+    fn reduce_exp2(weight: Self, a: Self, b: Self, mask: Self::Mask) -> (Self, Self) {
+        let b = b.keep(mask);
         let rounded = a.mul_add(b, Self::splat(ROUNDING));
-        let x = a.mul_add(b, Self::splat(ROUNDING) - rounded);
-        let square = x * x;
-        // Two chains of half the length, for the latency.
-        let (mut even, mut odd) = (Self::splat(EXP2[12]), Self::splat(EXP2[11]));
-        for power in [10, 8, 6, 4, 2] {
-            even = even.mul_add(square, Self::splat(EXP2[power]));
-            odd = odd.mul_add(square, Self::splat(EXP2[power - 1]));
-        }
-        even.mul_add(x, odd).mul_add(x, Self::splat(1.0)).scale(rounded)
+        (a.mul_add(b, Self::splat(ROUNDING) - rounded), Self::splat(1.0).scale(rounded) * weight.keep(mask))
     }
+}
+
+/// 2^x for each of several vectors, interleaved for the latency.
+#[inline(always)]
+pub fn exp2_series<V: Vector, const N: usize>(x: [V; N]) -> [V; N] {
+    let mut sums = [V::splat(EXP2[V::EXP2_DEGREE]); N];
+    for &coefficient in EXP2[..V::EXP2_DEGREE].iter().rev() {
+        for (sum, &x) in sums.iter_mut().zip(&x) {
+            *sum = sum.mul_add(x, V::splat(coefficient));
+        }
+    }
+    sums
 }
 
 /// Code that is written once for every kind of vector. `run`, and all that it calls with vectors,
@@ -270,8 +279,10 @@ mod tests {
             for trial in 0..20_000 {
                 let x = -random.f64() * if trial % 2 == 0 { 1020.0 } else { 2.0 };
                 let mut lanes = [0.0; LINE];
+                let one = V::splat(1.0);
+                let (fraction, factor) = V::reduce_exp2(one, V::splat(x), one, V::splat(0.0).less(one));
                 // SAFETY: a line holds any vector.
-                unsafe { V::exp2_of_product(V::splat(x), V::splat(1.0)).store(lanes.as_mut_ptr()) };
+                unsafe { (exp2_series([fraction])[0] * factor).store(lanes.as_mut_ptr()) };
                 worst = worst.max((lanes[V::LANES - 1] / x.exp2() - 1.0).abs());
             }
             worst

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{EXP2, ROUNDING, Vector, Vectorised, intrinsics, operators};
+use super::{ROUNDING, Vector, Vectorised, intrinsics, operators};
 
 /// The four parts that every server CPU with AVX-512 has.
 pub(super) fn has_avx512() -> bool {
@@ -69,22 +69,20 @@ impl Vector for Avx512 {
         fn scale(self, rounded: Self) -> Self = Self(_mm512_scalef_pd(self.0, (rounded - Self::splat(ROUNDING)).0));
     }
 
+    const EXP2_DEGREE: usize = 6;
+
     /// Rounds to sixteenths, which a table in two registers resolves, and so halves the polynomial.
     #[inline(always)]
-    fn exp2_of_product(a: Self, b: Self) -> Self {
+    fn reduce_exp2(weight: Self, a: Self, b: Self, mask: __mmask8) -> (Self, Self) {
         let rounding = Self::splat(ROUNDING / 16.0);
         let rounded = a.mul_add(b, rounding);
         let sixteenths = rounded - rounding;
         // SAFETY: the CPU has AVX-512, and the table has 16 entries.
         unsafe {
-            let x = Self(_mm512_fmsub_pd(a.0, b.0, sixteenths.0));
             let (low, high) = (Self::load(SIXTEENTHS.as_ptr()), Self::load(SIXTEENTHS.as_ptr().add(8)));
             let base = Self(_mm512_permutex2var_pd(low.0, _mm512_castpd_si512(rounded.0), high.0));
-            let mut series = Self::splat(EXP2[6]);
-            for power in [5, 4, 3, 2, 1, 0] {
-                series = series.mul_add(x, Self::splat(EXP2[power]));
-            }
-            Self(_mm512_scalef_pd((series * base).0, sixteenths.0))
+            let x = _mm512_maskz_fmsub_pd(mask, a.0, b.0, sixteenths.0);
+            (Self(x), Self(_mm512_maskz_scalef_pd(mask, (base * weight).0, sixteenths.0)))
         }
     }
 }

@@ -2,16 +2,15 @@
 
 use once_cell::sync::Lazy;
 
-use super::stream::{Background, Idle, Streamer};
+use super::angular::Rows;
+use super::stream::Streamer;
 use super::{Job, Tables, share};
-use crate::backend::cpu::simd::{Vector, Vectorised};
+use crate::backend::cpu::simd::{LINE, Vector, Vectorised, finish_streaming};
 use crate::backend::cpu::threads::{self, Tasks};
 use crate::error::Result;
 
 /// A task's size in output values: from a few microseconds of work, to where its two ragged ends no longer matter.
 const TASK_VALUES: std::ops::RangeInclusive<usize> = 4 << 10..=128 << 10;
-/// Small rows are staged together, up to this many values.
-const BATCH_VALUES: usize = 512;
 
 /// Output beyond this would only push itself out of the cache.
 static STREAM_ABOVE_BYTES: Lazy<usize> = Lazy::new(|| {
@@ -21,12 +20,11 @@ static STREAM_ABOVE_BYTES: Lazy<usize> = Lazy::new(|| {
     last_level.clamp(8 << 20, 32 << 20) / 2
 });
 
-struct Work<'a, 'b, const VGL: bool> {
+/// A point has `ROWS` rows: five with `VGL`, else one.
+struct Work<'a, 'b, const VGL: bool, const ROWS: usize, const STREAMED: bool> {
     tables: &'a Tables,
-    job: Job,
+    job: &'a Job,
     task_points: usize,
-    /// Points staged at a time; 0 to write in place.
-    batch_points: usize,
     tasks: &'a mut Tasks<'b>,
     scratch: &'a mut [f64],
 }
@@ -34,84 +32,84 @@ struct Work<'a, 'b, const VGL: bool> {
 /// # Safety
 /// As for [`Tables::evaluate`].
 #[inline]
-pub(super) unsafe fn evaluate<const VGL: bool>(tables: &Tables, job: Job) -> Result<()> {
-    let row = row_len::<VGL>(tables);
-    let values = row * job.points;
-    let (task_points, tasks) = if values <= *TASK_VALUES.start() {
+pub(super) unsafe fn evaluate<const VGL: bool, const ROWS: usize>(tables: &Tables, job: &Job) -> Result<()> {
+    let point_len = ROWS * tables.ao_num;
+    let values = point_len * job.points;
+    let (task_points, tasks) = if job.points == 1 || values <= *TASK_VALUES.start() {
         (job.points, 1)
     } else {
         let task_points =
-            (values / (8 * threads::count())).clamp(*TASK_VALUES.start(), *TASK_VALUES.end()).div_ceil(row);
+            (values / (8 * threads::count())).clamp(*TASK_VALUES.start(), *TASK_VALUES.end()).div_ceil(point_len);
         (task_points, job.points.div_ceil(task_points))
     };
-    let batch_points = if 8 * values > *STREAM_ABOVE_BYTES { (BATCH_VALUES / row).max(1) } else { 0 };
-    let scratch_len = 3 * tables.radial_stride() + Streamer::staging_len(batch_points * row);
-    share(tasks, scratch_len, |tasks, scratch| {
-        tables.level.run(Work::<VGL> { tables, job, task_points, batch_points, tasks, scratch })
+    if 8 * values <= *STREAM_ABOVE_BYTES || tables.ao_num < LINE {
+        return share(tasks, 3 * tables.radial_stride, |tasks, scratch| {
+            tables.level.run(Work::<VGL, ROWS, false> { tables, job, task_points, tasks, scratch })
+        });
+    }
+    let width = tables.angular.windows.iter().map(|window| window.aos.len()).max().unwrap_or(0);
+    share(tasks, 3 * tables.radial_stride + Streamer::<ROWS>::staging_len(width), |tasks, scratch| {
+        tables.level.run(Work::<VGL, ROWS, true> { tables, job, task_points, tasks, scratch });
+        finish_streaming();
     })
 }
 
-#[inline(always)]
-fn row_len<const VGL: bool>(tables: &Tables) -> usize {
-    tables.ao_num * if VGL { 5 } else { 1 }
-}
-
-impl<const VGL: bool> Vectorised for Work<'_, '_, VGL> {
+impl<const VGL: bool, const ROWS: usize, const STREAMED: bool> Vectorised for Work<'_, '_, VGL, ROWS, STREAMED> {
     type Output = ();
 
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { tables, job, task_points, batch_points, tasks, scratch } = self;
-        let (radial, staging) = scratch.split_at_mut(3 * tables.radial_stride());
-        let (radial, out, row) = (radial.as_mut_ptr(), job.out as *mut f64, row_len::<VGL>(tables));
-        // SAFETY: the promise made to `evaluate`, which also sized the scratch. Each task has rows of its own.
-        unsafe {
-            if batch_points == 0 {
-                for task in tasks {
-                    for point in task * task_points..job.points.min((task + 1) * task_points) {
-                        write_row::<V, VGL>(tables, job.point(point), radial, out.add(point * row), &mut Idle);
+        let Self { tables, job, task_points, tasks, scratch } = self;
+        let (radial, staging) = scratch.split_at_mut(3 * tables.radial_stride);
+        let (radial, point_len) = (radial.as_mut_ptr(), ROWS * tables.ao_num);
+        let place = |point: usize| (job.out as *mut f64).wrapping_add(point * point_len);
+        for task in tasks {
+            let points = task * task_points..job.points.min((task + 1) * task_points);
+            // SAFETY: the promise made to `evaluate`, which also sized the scratch. Each task has points of its own.
+            unsafe {
+                if STREAMED {
+                    let mut streamer = Streamer::<ROWS>::new(staging, tables.ao_num, place(points.start));
+                    for point in points {
+                        stream_point::<V, VGL, ROWS>(tables, job.point(point), radial, &mut streamer);
+                    }
+                    streamer.finish();
+                    continue;
+                }
+                for point in points {
+                    let out = Rows { start: place(point), stride: tables.ao_num };
+                    match job.point(point) {
+                        Some(position) => tables.evaluate_point::<V, VGL>(position, radial, out),
+                        None => std::slice::from_raw_parts_mut(out.start, point_len).fill(f64::NAN),
                     }
                 }
-                return;
             }
-            let steps = batch_points * (tables.radial.pack_count() + tables.angular.group_count());
-            let mut streamer = Streamer::new(staging, steps);
-            for task in tasks {
-                let end = job.points.min((task + 1) * task_points);
-                for first in (task * task_points..end).step_by(batch_points) {
-                    let (staged, count) = (streamer.begin(out.add(first * row)), batch_points.min(end - first));
-                    for at in 0..count {
-                        write_row::<V, VGL>(
-                            tables,
-                            job.point(first + at),
-                            radial,
-                            staged.add(at * row),
-                            &mut streamer.trickle,
-                        );
-                    }
-                    streamer.end::<V>(count * row);
-                }
-            }
-            streamer.finish::<V>();
         }
     }
 }
 
 /// # Safety
-/// As for [`Tables::evaluate_point`], with a whole row at `out`.
+/// As for [`Tables::evaluate_point`] and [`Streamer::send`].
 #[inline(always)]
-unsafe fn write_row<V: Vector, const VGL: bool>(
+unsafe fn stream_point<V: Vector, const VGL: bool, const ROWS: usize>(
     tables: &Tables,
-    point: Option<[f64; 3]>,
+    position: Option<[f64; 3]>,
     radial: *mut f64,
-    out: *mut f64,
-    background: &mut impl Background,
+    streamer: &mut Streamer<ROWS>,
 ) {
     // SAFETY: the caller's promise.
     unsafe {
-        match point {
-            Some(point) => tables.evaluate_point::<V, VGL>(point, radial, (out, tables.ao_num), background),
-            None => std::slice::from_raw_parts_mut(out, row_len::<VGL>(tables)).fill(f64::NAN),
+        let (point, radial) = tables.begin_point::<V, VGL>(position.unwrap_or_default(), radial);
+        for window in &tables.angular.windows {
+            let out = streamer.rows_for(&window.aos);
+            if position.is_some() {
+                tables.angular.evaluate::<V, VGL>(window, point, radial, out);
+            } else {
+                for row in 0..ROWS {
+                    let staged = out.start.wrapping_add(row * out.stride + window.aos.start);
+                    std::slice::from_raw_parts_mut(staged, window.aos.len()).fill(f64::NAN);
+                }
+            }
+            streamer.send::<V>(&window.aos);
         }
     }
 }

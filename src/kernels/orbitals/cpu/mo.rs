@@ -3,7 +3,7 @@
 //! The product works on blocks of five rows. With derivatives, a block is one point, so its list of
 //! AOs is as short as can be. For values alone it is five points, which are sorted to lie close together.
 
-use super::stream::Idle;
+use super::angular::Rows;
 use super::{Job, Tables, share};
 use crate::backend::cpu::simd::{Aligned, LINE, Vector, Vectorised, prefetch};
 use crate::backend::cpu::threads::{self, Tasks};
@@ -61,7 +61,7 @@ impl Coefficients {
 struct Work<'a, 'b, const VGL: bool> {
     tables: &'a Tables,
     mos: &'a Coefficients,
-    job: Job,
+    job: &'a Job,
     layout: Layout,
     tasks: &'a mut Tasks<'b>,
     scratch: &'a mut [f64],
@@ -88,7 +88,7 @@ struct Block {
 
 /// # Safety
 /// As for [`Tables::evaluate`].
-pub(super) unsafe fn evaluate<const VGL: bool>(tables: &Tables, mos: &Coefficients, job: Job) -> Result<()> {
+pub(super) unsafe fn evaluate<const VGL: bool>(tables: &Tables, mos: &Coefficients, job: &Job) -> Result<()> {
     let stride = mos.negligible.len();
     let block_points = if VGL { 1 } else { ROWS };
     let blocks = job.points.div_ceil(block_points);
@@ -101,7 +101,7 @@ pub(super) unsafe fn evaluate<const VGL: bool>(tables: &Tables, mos: &Coefficien
     let task_points = block_points * blocks.div_ceil(tasks).max(least);
     let layout = Layout { task_points, tile_blocks, stride };
     // After the radial parts: each block's five rows and its list, and then the task's order of points.
-    let scratch_len = 3 * tables.radial_stride() + tile_blocks * (ROWS + 1) * stride + task_points;
+    let scratch_len = 3 * tables.radial_stride + tile_blocks * (ROWS + 1) * stride + task_points;
     share(job.points.div_ceil(task_points), scratch_len, |tasks, scratch| {
         tables.level.run(Work::<VGL> { tables, mos, job, layout, tasks, scratch });
     })
@@ -113,7 +113,7 @@ impl<const VGL: bool> Vectorised for Work<'_, '_, VGL> {
     #[inline(always)]
     fn run<V: Vector>(self) {
         let Self { tables, mos, job, layout: Layout { task_points, tile_blocks, stride }, tasks, scratch } = self;
-        let (radial, rest) = scratch.split_at_mut(3 * tables.radial_stride());
+        let (radial, rest) = scratch.split_at_mut(3 * tables.radial_stride);
         let (tile, order) = rest.split_at_mut(tile_blocks * (ROWS + 1) * stride);
         let (radial, tile, out) = (radial.as_mut_ptr(), tile.as_mut_ptr(), job.out as *mut f64);
         let (block_points, point_rows) = if VGL { (1, ROWS) } else { (ROWS, 1) };
@@ -124,7 +124,7 @@ impl<const VGL: bool> Vectorised for Work<'_, '_, VGL> {
             let order = std::slice::from_raw_parts_mut(order.as_mut_ptr().cast::<u64>(), order.len());
             for task in tasks {
                 let first = task * task_points;
-                let order = arrange(&job, first..job.points.min(first + task_points), !VGL, order);
+                let order = arrange(job, first..job.points.min(first + task_points), !VGL, order);
                 for points in order.chunks(tile_blocks * block_points) {
                     blocks.clear();
                     for points in points.chunks(block_points) {
@@ -138,12 +138,8 @@ impl<const VGL: bool> Vectorised for Work<'_, '_, VGL> {
                                 std::slice::from_raw_parts_mut(out, point_rows * mos.mo_num).fill(f64::NAN);
                                 continue;
                             };
-                            tables.evaluate_point::<V, VGL>(
-                                position,
-                                radial,
-                                (aos.add(block.rows * stride), stride),
-                                &mut Idle,
-                            );
+                            let rows = Rows { start: aos.add(block.rows * stride), stride };
+                            tables.evaluate_point::<V, VGL>(position, radial, rows);
                             for row in 0..point_rows {
                                 block.out[block.rows] = out.add(row * mos.mo_num);
                                 block.rows += 1;

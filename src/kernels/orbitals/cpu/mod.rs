@@ -3,15 +3,16 @@
 mod angular;
 mod ao;
 mod mo;
+mod polynomial;
 mod radial;
 mod stream;
 
 use std::sync::Arc;
 
-use angular::Angular;
+use angular::{Angular, Rows};
 use once_cell::sync::OnceCell;
+use polynomial::Offset;
 use radial::Radial;
-use stream::Background;
 
 use super::Job;
 use super::screening::Primitive;
@@ -25,6 +26,8 @@ pub(super) struct Tables {
     lanes: usize,
     ao_num: usize,
     radial: Radial,
+    /// Between the rows of the radial scratch, which has three.
+    radial_stride: usize,
     angular: Arc<Angular>,
     mos: Option<mo::Coefficients>,
 }
@@ -33,14 +36,9 @@ impl Tables {
     pub(super) fn for_aos(level: Level, basis: &BasisSet, primitives: &[Vec<Primitive>]) -> Result<Self> {
         let (selectors, _) = level.run(Shape);
         let (lanes, angular) = (selectors.len(), Arc::new(Angular::new(&selectors, basis)?));
-        Ok(Self {
-            level,
-            lanes,
-            ao_num: basis.ao_num(),
-            radial: Radial::new(lanes, basis, primitives)?,
-            angular,
-            mos: None,
-        })
+        let radial = Radial::new(lanes, basis, primitives)?;
+        let radial_stride = (radial.row_len() + lanes).next_multiple_of(LINE);
+        Ok(Self { level, lanes, ao_num: basis.ao_num(), radial, radial_stride, angular, mos: None })
     }
 
     /// `largest` is each AO's largest coefficient, by size.
@@ -59,42 +57,50 @@ impl Tables {
     /// # Safety
     /// The job's arrays are aligned host memory of the sizes that it implies, and do not overlap.
     #[inline]
-    pub(super) unsafe fn evaluate(&self, job: Job) -> Result<()> {
+    pub(super) unsafe fn evaluate(&self, job: &Job) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             match (&self.mos, job.with_derivatives) {
-                (None, false) => ao::evaluate::<false>(self, job),
-                (None, true) => ao::evaluate::<true>(self, job),
+                (None, false) => ao::evaluate::<false, 1>(self, job),
+                (None, true) => ao::evaluate::<true, 5>(self, job),
                 (Some(mos), false) => mo::evaluate::<false>(self, mos, job),
                 (Some(mos), true) => mo::evaluate::<true>(self, mos, job),
             }
         }
     }
 
-    /// The distance between the rows of the radial scratch, which has three.
-    #[inline]
-    fn radial_stride(&self) -> usize {
-        (self.radial.pack_count() * self.lanes + self.lanes).next_multiple_of(LINE)
-    }
-
     /// Writes the AOs of one finite point.
     ///
     /// # Safety
-    /// The tables were made for `V`, `radial` has three rows of [`Self::radial_stride`], and `out` is as
-    /// `Angular::evaluate` needs it.
+    /// As for [`Self::begin_point`], and `out` has room for the AOs in one row, or with `VGL` in five.
     #[inline(always)]
-    unsafe fn evaluate_point<V: Vector, const VGL: bool>(
-        &self,
-        point: [f64; 3],
-        radial: *mut f64,
-        out: (*mut f64, usize),
-        background: &mut impl Background,
-    ) {
-        let point = [V::splat(point[0]), V::splat(point[1]), V::splat(point[2])];
+    unsafe fn evaluate_point<V: Vector, const VGL: bool>(&self, position: [f64; 3], radial: *mut f64, out: Rows) {
         // SAFETY: the caller's promise.
         unsafe {
-            self.radial.evaluate::<V, VGL>(point, radial, self.radial_stride(), background);
-            self.angular.evaluate::<V, VGL>(point, (radial, self.radial_stride()), out, background);
+            let (point, radial) = self.begin_point::<V, VGL>(position, radial);
+            for window in &self.angular.windows {
+                self.angular.evaluate::<V, VGL>(window, point, radial, out);
+            }
+        }
+    }
+
+    /// Computes the radial parts, and gives what `Angular::evaluate` needs.
+    ///
+    /// # Safety
+    /// The tables were made for `V`, and `radial` has three rows of `radial_stride`.
+    #[inline(always)]
+    unsafe fn begin_point<V: Vector, const VGL: bool>(
+        &self,
+        [x, y, z]: [f64; 3],
+        radial: *mut f64,
+    ) -> (Offset<V>, Rows) {
+        // If the compiler knew these for splats, it would subtract scalars and then spend a shuffle on each.
+        let axes = std::hint::black_box([V::splat(x), V::splat(y), V::splat(z)]);
+        let radial = Rows { start: radial, stride: self.radial_stride };
+        // SAFETY: the caller's promise, and a line holds any vector.
+        unsafe {
+            self.radial.evaluate::<V, VGL>(axes, radial);
+            (Offset { axes, packed: V::load([x, y, z, 1.0, 0.0, 0.0, 0.0, 0.0].as_ptr()) }, radial)
         }
     }
 }

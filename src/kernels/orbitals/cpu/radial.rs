@@ -5,15 +5,17 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use super::stream::Background;
-use crate::backend::cpu::simd::{Aligned, Vector};
+use super::angular::Rows;
+use crate::backend::cpu::simd::{Aligned, Vector, exp2_series};
 use crate::error::Result;
 use crate::kernels::orbitals::screening::Primitive;
 use crate::kernels::orbitals::shells::BasisSet;
 
-/// Vectors at the head of a pack: x, y and z of the centres, and the Laplacian's constant.
+/// Vectors of shells in a pack. Two hide each other's latency, and halve the branches that are hard to predict.
+const WIDTH: usize = 2;
+/// Fields at the head of a pack: x, y and z of the centres, and the Laplacian's constant.
 const HEAD: usize = 4;
-/// Vectors for each depth of primitives: reach, -exponent log2(e), and weight.
+/// Fields for each depth of primitives: reach, -exponent log2(e), and weight.
 const DEPTH: usize = 3;
 
 pub(super) struct Radial {
@@ -21,80 +23,106 @@ pub(super) struct Radial {
     table: Aligned,
     /// Where each pack starts in the table.
     packs: Vec<usize>,
+    pack_len: usize,
 }
 
 impl Radial {
     pub(super) fn new(lanes: usize, basis: &BasisSet, primitives: &[Vec<Primitive>]) -> Result<Self> {
-        let (mut packs, mut len) = (Vec::new(), 0);
-        for pack in primitives.chunks(lanes) {
+        let (pack_len, mut packs, mut len) = (WIDTH * lanes, Vec::new(), 0);
+        for pack in primitives.chunks(pack_len) {
             packs.push(len);
-            len += lanes * (HEAD + DEPTH * pack.iter().map(Vec::len).max().unwrap_or(0) + 1);
+            len += pack_len * (HEAD + DEPTH * pack.iter().map(Vec::len).max().unwrap_or(0) + 1);
         }
         let mut table = Aligned::zeroed(len, "the basis")?;
         for (number, (shell, primitives)) in basis.shells.iter().zip(primitives).enumerate() {
             let [x, y, z] = shell.centre;
             let head = [x, y, z, (4 * shell.ang_mom + 6) as f64 * LN_2];
             let depths = primitives.iter().flat_map(|it| [it.reach, (-it.exponent * LOG2_E).max(f64::MIN), it.weight]);
-            let lane = table[packs[number / lanes] + number % lanes..].iter_mut().step_by(lanes);
+            let lane = table[packs[number / pack_len] + number % pack_len..].iter_mut().step_by(pack_len);
             lane.zip(head.into_iter().chain(depths)).for_each(|(slot, value)| *slot = value);
         }
-        Ok(Self { table, packs })
+        Ok(Self { table, packs, pack_len })
     }
 
-    pub(super) fn pack_count(&self) -> usize {
-        self.packs.len()
+    /// The doubles that [`Self::evaluate`] writes in each row.
+    pub(super) fn row_len(&self) -> usize {
+        self.packs.len() * self.pack_len
     }
 
-    /// Writes R for each shell at `out`. With `VGL` it also writes, `stride` and twice `stride` further on,
-    /// R1 and R2 such that the gradient of P R is `R grad P + P R1 (x, y, z)` and its Laplacian is `R lap P + P R2`.
+    /// Writes R for each shell. With `VGL` it also writes, in the next two rows, R1 and R2 such that
+    /// the gradient of P R is `R grad P + P R1 (x, y, z)` and its Laplacian is `R lap P + P R2`.
     ///
     /// # Safety
-    /// The table was made for `V::LANES`, and each row of `out` has room for that many times the pack count.
+    /// The table was made for `V::LANES`, and each row of `out` has room for [`Self::row_len`].
     #[inline(always)]
-    pub(super) unsafe fn evaluate<V: Vector, const VGL: bool>(
-        &self,
-        point: [V; 3],
-        mut out: *mut f64,
-        stride: usize,
-        background: &mut impl Background,
-    ) {
+    #[allow(clippy::needless_range_loop, reason = "indices keep the vectors in registers")]
+    pub(super) unsafe fn evaluate<V: Vector, const VGL: bool>(&self, point: [V; 3], out: Rows) {
+        let (mut to, zero) = (out.start, V::splat(0.0));
         for &pack in &self.packs {
             // SAFETY: a pack's depths end with a reach of 0, at which the loop stops; `out` is the caller's promise.
             unsafe {
                 let head = self.table.as_ptr().add(pack);
-                let x = point[0] - V::load(head);
-                let y = point[1] - V::load(head.add(V::LANES));
-                let z = point[2] - V::load(head.add(2 * V::LANES));
-                let r2 = x.mul_add(x, y.mul_add(y, z * z));
+                let mut r2 = [zero; WIDTH];
+                for at in 0..WIDTH {
+                    let x = point[0] - field(head, 0, at);
+                    let y = point[1] - field(head, 1, at);
+                    let z = point[2] - field(head, 2, at);
+                    r2[at] = x.mul_add(x, y.mul_add(y, z * z));
+                }
 
-                let [mut sum, mut first_moment, mut second_moment] = [V::splat(0.0); 3];
-                let mut depth = head.add(HEAD * V::LANES);
+                let [mut sum, mut first_moment, mut second_moment] = [[zero; WIDTH]; 3];
+                let mut depth = head.add(HEAD * WIDTH * V::LANES);
                 loop {
-                    let in_reach = r2.less(V::load(depth));
-                    if V::bits(in_reach) == 0 {
+                    let (mut in_reach, mut any) = ([zero.less(zero); WIDTH], 0);
+                    for at in 0..WIDTH {
+                        in_reach[at] = r2[at].less(field(depth, 0, at));
+                        any |= V::bits(in_reach[at]);
+                    }
+                    if any == 0 {
                         break;
                     }
-                    let exponent = V::load(depth.add(V::LANES));
-                    let gaussian = V::exp2_of_product(exponent, r2.keep(in_reach));
-                    let weight = V::load(depth.add(2 * V::LANES)).keep(in_reach);
-                    sum = weight.mul_add(gaussian, sum);
-                    if VGL {
-                        let weight = weight * exponent;
-                        first_moment = weight.mul_add(gaussian, first_moment);
-                        second_moment = (weight * exponent).mul_add(gaussian, second_moment);
+                    let [mut exponent, mut fraction, mut factor] = [[zero; WIDTH]; 3];
+                    for at in 0..WIDTH {
+                        exponent[at] = field(depth, 1, at);
+                        (fraction[at], factor[at]) =
+                            V::reduce_exp2(field(depth, 2, at), exponent[at], r2[at], in_reach[at]);
                     }
-                    depth = depth.add(DEPTH * V::LANES);
+                    let series = exp2_series(fraction);
+                    for at in 0..WIDTH {
+                        if VGL {
+                            let term = series[at] * factor[at];
+                            let moment = term * exponent[at];
+                            sum[at] = sum[at] + term;
+                            first_moment[at] = first_moment[at] + moment;
+                            second_moment[at] = moment.mul_add(exponent[at], second_moment[at]);
+                        } else {
+                            sum[at] = sum[at] + series[at] * factor[at];
+                        }
+                    }
+                    depth = depth.add(DEPTH * WIDTH * V::LANES);
                 }
 
-                sum.store(out);
-                if VGL {
-                    (first_moment * V::splat(2.0 * LN_2)).store(out.add(stride));
-                    let constant_part = first_moment * V::load(head.add(3 * V::LANES));
-                    (r2 * V::splat(4.0 * LN_2 * LN_2)).mul_add(second_moment, constant_part).store(out.add(2 * stride));
+                for at in 0..WIDTH {
+                    sum[at].store(to);
+                    if VGL {
+                        (first_moment[at] * V::splat(2.0 * LN_2)).store(to.add(out.stride));
+                        let constant_part = first_moment[at] * field(head, 3, at);
+                        let scaled_r2 = r2[at] * V::splat(4.0 * LN_2 * LN_2);
+                        scaled_r2.mul_add(second_moment[at], constant_part).store(to.add(2 * out.stride));
+                    }
+                    to = to.add(V::LANES);
                 }
-                out = out.add(V::LANES);
-                background.step::<V>();
             }
         }
     }
+}
+
+/// Vector `at` of a field of a head or a depth.
+///
+/// # Safety
+/// It exists.
+#[inline(always)]
+unsafe fn field<V: Vector>(fields: *const f64, number: usize, at: usize) -> V {
+    // SAFETY: the caller's promise.
+    unsafe { V::load(fields.add((number * WIDTH + at) * V::LANES)) }
 }

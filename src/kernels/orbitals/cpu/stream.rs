@@ -1,151 +1,108 @@
-//! Streams finished results to memory while the next ones are computed.
+//! Sends finished AOs to memory past the caches, in whole lines.
 //!
-//! Streaming a row after computing it would add the two times. Here the kernels' inner loops each
-//! send a few lines of the row before, so memory stays busy throughout and the longer time hides the other.
+//! A window of each row is staged in the first-level cache and sent in one burst, which memory absorbs
+//! while the next is computed. Mixing streaming stores among ordinary ones is much slower.
+//! Rows start anywhere in a line, so a line that two windows, rows or points share waits for its second part.
 
+use std::ops::Range;
+
+use super::angular::Rows;
 use crate::backend::cpu::simd::{LINE, Vector};
 
-/// Work that a kernel's loops advance as they go.
-pub(super) trait Background {
-    /// # Safety
-    /// The memory that it works on is still valid.
-    unsafe fn step<V: Vector>(&mut self);
+/// Streams consecutive points of `ROWS` rows each.
+pub(super) struct Streamer<const ROWS: usize> {
+    /// Each row has its first line, the line before the window, the window, and a line of padding.
+    staging: Rows,
+    row_len: usize,
+    /// Where the first point starts. Another thread may own the rest of that line.
+    first: *mut f64,
+    /// Where the current point starts.
+    out: *mut f64,
 }
 
-/// For output that is written in place.
-pub(super) struct Idle;
-
-impl Background for Idle {
-    #[inline(always)]
-    unsafe fn step<V: Vector>(&mut self) {}
-}
-
-/// Whole cache lines on their way from a staging buffer to the output.
-pub(super) struct Trickle {
-    from: *const f64,
-    end: *const f64,
-    to: *mut f64,
-    /// Doubles to send at each step, in whole lines.
-    pace: usize,
-}
-
-impl Background for Trickle {
-    #[inline(always)]
-    unsafe fn step<V: Vector>(&mut self) {
-        // SAFETY: the caller's promise.
-        unsafe { self.send_until::<V>(self.from.wrapping_add(self.pace).min(self.end)) }
+impl<const ROWS: usize> Streamer<ROWS> {
+    /// The size of the staging memory for windows of up to `width` columns.
+    pub(super) fn staging_len(width: usize) -> usize {
+        ROWS * (width.next_multiple_of(LINE) + 3 * LINE)
     }
-}
 
-impl Trickle {
-    /// # Safety
-    /// `stop` is within what is staged, and both buffers are valid.
+    /// `staging` has the length from [`Self::staging_len`]. A row, and its first window, must have a line at least.
     #[inline(always)]
-    unsafe fn send_until<V: Vector>(&mut self, stop: *const f64) {
-        while self.from < stop {
-            // SAFETY: the caller's promise; both pointers are on a line's boundary.
-            unsafe {
-                for at in (0..LINE).step_by(V::LANES) {
-                    V::load(self.from.add(at)).stream(self.to.add(at));
+    pub(super) fn new(staging: &mut [f64], row_len: usize, out: *mut f64) -> Self {
+        let staging = Rows { start: staging.as_mut_ptr().wrapping_add(2 * LINE), stride: staging.len() / ROWS };
+        Self { staging, row_len, first: out, out }
+    }
+
+    /// Where column 0 would be, for a window to land in the staging memory.
+    #[inline(always)]
+    pub(super) fn rows_for(&self, window: &Range<usize>) -> Rows {
+        Rows { start: self.staging.start.wrapping_sub(window.start), ..self.staging }
+    }
+
+    /// Sends the window that was just staged. The last one of a row ends the point.
+    ///
+    /// # Safety
+    /// The windows come in order, the staging memory is still valid, and the output has room for the point.
+    #[inline(always)]
+    pub(super) unsafe fn send<V: Vector>(&mut self, window: &Range<usize>) {
+        let (opens, closes, width) = (window.start == 0, window.end == self.row_len, window.end - window.start);
+        let Rows { start, stride } = self.staging;
+        // SAFETY: the caller's promise. Only lines that lie wholly inside these points are streamed.
+        unsafe {
+            if opens {
+                for row in 1..ROWS {
+                    copy_line::<V>(start.add(row * stride), start.add(row * stride - 2 * LINE));
                 }
-                (self.from, self.to) = (self.from.add(LINE), self.to.add(LINE));
+            }
+            for row in 0..ROWS {
+                let (staged, out) = (start.add(row * stride), self.out.add(row * self.row_len + window.start));
+                let mut from = -(offset_in_line(out) as isize);
+                if opens && from < 0 && (row > 0 || out == self.first) {
+                    from += LINE as isize;
+                    if row == 0 {
+                        out.copy_from_nonoverlapping(staged, from as usize);
+                    }
+                }
+                let mut end = width;
+                if closes && row + 1 < ROWS {
+                    copy_line::<V>(staged.add(stride - 2 * LINE), staged.add(width));
+                    end += LINE - 1;
+                }
+                while from + LINE as isize <= end as isize {
+                    for at in (0..LINE).step_by(V::LANES) {
+                        V::load(staged.offset(from).add(at)).stream(out.offset(from).add(at));
+                    }
+                    from += LINE as isize;
+                }
+                if !closes || row + 1 == ROWS {
+                    copy_line::<V>(staged.add(width).sub(LINE), if closes { start } else { staged }.sub(LINE));
+                }
+            }
+            if closes {
+                self.out = self.out.add(ROWS * self.row_len);
             }
         }
     }
-}
 
-/// Two staging buffers: one fills while the other drains. A batch is staged at the same offset into a
-/// line as it has in the output, and a partial last line is carried over to the batch that follows it.
-pub(super) struct Streamer {
-    filling: *mut f64,
-    draining: *mut f64,
-    pub(super) trickle: Trickle,
-    /// The output that is staged at the start of `filling` but not sent, all within one line.
-    carried: std::ops::Range<*mut f64>,
-}
-
-impl Streamer {
-    /// The size of the staging memory for batches of up to `batch` doubles.
-    pub(super) fn staging_len(batch: usize) -> usize {
-        2 * (batch.next_multiple_of(LINE) + 2 * LINE)
-    }
-
-    /// `staging` starts on a line, and has the length from [`Self::staging_len`]. The trickle is done
-    /// with a batch after `steps` steps.
-    #[inline(always)]
-    pub(super) fn new(staging: &mut [f64], steps: usize) -> Self {
-        let (half, none) = (staging.len() / 2, std::ptr::null_mut());
-        let filling = staging.as_mut_ptr();
-        let trickle = Trickle { from: none, end: none, to: none, pace: (half / LINE).div_ceil(steps) * LINE };
-        Self { filling, draining: filling.wrapping_add(half), trickle, carried: none..none }
-    }
-
-    /// Where to stage the batch that belongs at `out`.
+    /// Writes the last line's part with ordinary stores.
     ///
     /// # Safety
-    /// The staging memory and the output of earlier batches are still valid.
+    /// A point has just ended, and the memory is still valid.
     #[inline(always)]
-    pub(super) unsafe fn begin(&mut self, out: *mut f64) -> *mut f64 {
-        if self.carried.end != out {
-            // SAFETY: the caller's promise.
-            unsafe { self.write_carried(self.carried.end) };
-            self.carried = out..out;
-        }
-        self.filling.wrapping_add(offset_in_line(out))
+    pub(super) unsafe fn finish(self) {
+        let left = offset_in_line(self.out);
+        // SAFETY: the caller's promise; a point is longer than that part.
+        unsafe { self.out.sub(left).copy_from_nonoverlapping(self.staging.start.sub(left), left) };
     }
+}
 
-    /// Starts sending the batch of `len` doubles that was just staged.
-    ///
-    /// # Safety
-    /// As for [`Self::begin`], and the output has room for the batch.
-    #[inline(always)]
-    pub(super) unsafe fn end<V: Vector>(&mut self, len: usize) {
-        // SAFETY: the caller's promise. Only lines that lie wholly inside this thread's output are streamed.
-        unsafe {
-            let base = self.carried.start.wrapping_sub(offset_in_line(self.carried.start));
-            let end = self.carried.end.add(len);
-            let whole = (end as usize - base as usize) / size_of::<f64>() / LINE * LINE;
-            self.carried.end = end;
-            if whole == 0 {
-                return;
-            }
-            let skipped = if self.carried.start == base { 0 } else { LINE };
-            self.write_carried(base.wrapping_add(skipped));
-
-            self.trickle.send_until::<V>(self.trickle.end);
-            (self.trickle.from, self.trickle.end) = (self.filling.add(skipped), self.filling.add(whole));
-            self.trickle.to = base.wrapping_add(skipped);
-            self.draining.copy_from_nonoverlapping(self.filling.add(whole), LINE);
-            (self.filling, self.draining) = (self.draining, self.filling);
-            self.carried.start = base.wrapping_add(whole);
-        }
-    }
-
-    /// # Safety
-    /// As for [`Self::begin`].
-    #[inline(always)]
-    pub(super) unsafe fn finish<V: Vector>(mut self) {
+/// # Safety
+/// Both have a line of doubles. If they overlap, `to` is the lower.
+#[inline(always)]
+unsafe fn copy_line<V: Vector>(from: *const f64, to: *mut f64) {
+    for at in (0..LINE).step_by(V::LANES) {
         // SAFETY: the caller's promise.
-        unsafe {
-            self.trickle.send_until::<V>(self.trickle.end);
-            self.write_carried(self.carried.end);
-        }
-        crate::backend::cpu::simd::finish_streaming();
-    }
-
-    /// Writes the carried output up to `end` with ordinary stores: another thread may own the rest of its line.
-    ///
-    /// # Safety
-    /// As for [`Self::begin`], and that much is staged.
-    #[inline(always)]
-    unsafe fn write_carried(&self, end: *mut f64) {
-        let start = self.carried.start;
-        if start < end {
-            // SAFETY: the caller's promise.
-            unsafe {
-                start.copy_from_nonoverlapping(self.filling.add(offset_in_line(start)), end.offset_from_unsigned(start))
-            };
-        }
+        unsafe { V::load(from.add(at)).store(to.add(at)) };
     }
 }
 

@@ -1,0 +1,59 @@
+# shellcheck shell=bash disable=SC2034
+# What the tests of this folder share. Each takes [LIBDIR], a finished release build; without one, cargo makes it.
+
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
+# shellcheck source=link-tests/harness.sh
+source "$here/../link-tests/harness.sh"
+
+# Builds that later runs can reuse.
+kept=$cargo_target/toolchain-tests
+jobs=$(nproc)
+
+begin() {
+  libdir=$(realpath -m "${1:-$cargo_target/release}")
+  [[ ${1:-} ]] || cargo build --quiet --release --locked --manifest-path "$checkout/Cargo.toml" || exit
+  [[ -x $libdir/ferry ]] || { echo "$libdir has no build of ferry; usage: $0 [LIBDIR]" >&2 && exit 2; }
+  start
+}
+
+start() {
+  local tools=${FERRY_TOOLS:-}
+  unset "${!FERRY_@}" "${!STANDIN_@}" CUDA_HOME CUDA_PATH ROCM_PATH LD_LIBRARY_PATH MAKEFLAGS
+  [[ -z $tools ]] || export FERRY_TOOLS=$tools
+  work=$(mktemp -d -t ferry-toolchain-tests.XXXXXX) || exit
+  export CARGO_TARGET_DIR=$cargo_target FERRY_CACHE_DIR=$work/kernel-cache LC_ALL=C
+  mkdir -p "$kept"
+}
+
+# The status is 77 if every check was skipped.
+conclude() {
+  finish || exit
+  ((passed)) || exit 77
+}
+
+need() { "$checkout/scripts/need" "$@"; }
+
+# The folder that has a vendor's real libraries.
+real() {
+  local folder
+  case $1 in
+    nvrtc11) folder=$(need nvrtc11)/nvidia/cuda_nvrtc/lib ;;
+    nvrtc12) folder=$(need cuda12)/nvidia/cuda_nvrtc/lib ;;
+    cuda) folder=$(need cuda-driver)/cuda-compat ;;
+    cuda-stub) folder=$(need cuda-driver)/targets/x86_64-linux/lib/stubs ;;
+    hip5) need apt libamdhip64-dev && folder=/usr/lib/x86_64-linux-gnu ;;
+    hip6) folder=$(need hip6)/lib ;;
+  esac || exit
+  echo "$folder"
+}
+
+# The C and Fortran suites, in $kept/suite.
+build_suite() {
+  need apt cmake make gfortran
+  cmake -S "$checkout" -B "$kept/suite" -DFERRY_PREBUILT_DIR="$libdir" -DFERRY_TEST_STANDINS=ON -DCMAKE_BUILD_TYPE=None
+  cmake --build "$kept/suite" --parallel "$jobs"
+}
+
+run_suite() { ctest --test-dir "$kept/suite" --parallel "$jobs" --no-tests=error --output-on-failure "$@"; }
+
+has_gpu() { [[ -e /dev/kfd ]] || compgen -G '/dev/nvidia[0-9]*' >/dev/null; }

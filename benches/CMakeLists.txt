@@ -1,0 +1,62 @@
+# Each benchmark is suite/bench_NAME. As tests they only run, shrunk: no test judges a time.
+
+function(ferry_bench_test name)
+  add_test(NAME bench_${name} COMMAND "${suite}/bench_${name}" --small ${ARGN})
+  set_tests_properties(bench_${name} PROPERTIES LABELS bench SKIP_RETURN_CODE 77 TIMEOUT 600
+                       ENVIRONMENT "FERRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+endfunction()
+
+ferry_suite_program(bench_overheads overheads.c)
+ferry_bench_test(overheads)
+
+# The peer is built for this machine, as its users would build it.
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND)
+  ferry_suite_program(bench_openmp openmp.c)
+  target_compile_options(bench_openmp PRIVATE -O3 -march=native)
+  target_link_libraries(bench_openmp PRIVATE OpenMP::OpenMP_C)
+  ferry_bench_test(openmp)
+
+  ferry_suite_program(bench_qmckl qmckl.c)
+  target_link_libraries(bench_qmckl PRIVATE OpenMP::OpenMP_C)
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(QMCKL QUIET IMPORTED_TARGET qmckl)
+  endif()
+  if(QMCKL_FOUND)
+    target_compile_definitions(bench_qmckl PRIVATE HAVE_QMCKL)
+    target_include_directories(bench_qmckl SYSTEM PRIVATE ${QMCKL_INCLUDE_DIRS})
+    target_link_libraries(bench_qmckl PRIVATE PkgConfig::QMCKL)
+  endif()
+  ferry_bench_test(qmckl "${PROJECT_SOURCE_DIR}/c-tests/data/h2o_ccpvdz.h5")
+else()
+  message(STATUS "No OpenMP: bench_openmp and bench_qmckl are left out")
+endif()
+
+# LLVM can offload to the host's own architecture, which runs the real libomptarget with no GPU.
+find_program(FERRY_OFFLOAD_CLANG clang-19 DOC "The clang that builds bench_libomptarget")
+if(FERRY_OFFLOAD_CLANG)
+  execute_process(COMMAND "${FERRY_OFFLOAD_CLANG}" -dumpmachine OUTPUT_VARIABLE triple OUTPUT_STRIP_TRAILING_WHITESPACE)
+  execute_process(COMMAND "${FERRY_OFFLOAD_CLANG}" -print-resource-dir OUTPUT_VARIABLE resources
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+if(FERRY_OFFLOAD_CLANG AND EXISTS "${resources}/../../libomptarget.so")
+  add_custom_command(OUTPUT "${suite}/bench_libomptarget"
+    COMMAND "${FERRY_OFFLOAD_CLANG}" -O2 -Wall -Wextra $<$<BOOL:${FERRY_WERROR}>:-Werror> -fopenmp
+            -fopenmp-targets=${triple} "-I${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}/libomptarget.c"
+            "-L${lib}" -lferry -lm "-Wl,-rpath,${lib}:${resources}/../.." -o "${suite}/bench_libomptarget"
+    DEPENDS libomptarget.c bench.h "${PROJECT_SOURCE_DIR}/include/ferry.h" ferry_build
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(bench_libomptarget_program ALL DEPENDS "${suite}/bench_libomptarget")
+  ferry_bench_test(libomptarget)
+else()
+  message(STATUS "No clang-19 with libomptarget: bench_libomptarget is left out")
+endif()
+
+ferry_suite_program(bench_gpu_driver gpu_driver.c)
+if(FERRY_TEST_STANDINS)
+  add_test(NAME bench_gpu_driver
+           COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-standin" a100 $<TARGET_FILE:bench_gpu_driver> --small)
+  set_tests_properties(bench_gpu_driver PROPERTIES LABELS bench SKIP_RETURN_CODE 77 TIMEOUT 600
+                       ENVIRONMENT "FERRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+endif()

@@ -240,6 +240,9 @@ impl Compiler {
     }
 
     fn explain(&self, Refusal { call, code }: Refusal, log: &str) -> Error {
+        // From 12.8 on, NVRTC starts every log for an old card with this, ahead of the user's mistake.
+        let is_notice = |line: &&str| line.starts_with("nvrtc: warning: Architectures prior to");
+        let log = log.lines().skip_while(is_notice).collect::<Vec<_>>().join("\n");
         if code == COMPILATION_FAILED && !log.trim().is_empty() {
             return error!(FERRY_ERROR_COMPILE, "{}", log.trim());
         }

@@ -50,8 +50,9 @@ real() {
 # The C and Fortran suites, in $kept/suite.
 build_suite() {
   need apt cmake make gfortran
-  cmake -S "$checkout" -B "$kept/suite" -DFERRY_PREBUILT_DIR="$libdir" -DFERRY_TEST_STANDINS=ON -DCMAKE_BUILD_TYPE=None
-  cmake --build "$kept/suite" --parallel "$jobs"
+  cmake -S "$checkout" -B "$kept/suite" -G "Unix Makefiles" -DCMAKE_BUILD_TYPE=None \
+    -DFERRY_PREBUILT_DIR="$libdir" -DFERRY_TEST_STANDINS=ON
+  for folder in c-tests fortran-tests examples; do make -C "$kept/suite/$folder" -j "$jobs"; done
 }
 
 run_suite() { ctest --test-dir "$kept/suite" --parallel "$jobs" --no-tests=error --output-on-failure "$@"; }

@@ -1,0 +1,42 @@
+/* With LD_PRELOAD, copies each kernel source that ferry accepts into the folder RECORDED_SOURCES. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <ferry.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+
+static void record(const char *source, size_t bytes) {
+  if (!bytes || source[0] == '\x89') return; /* compiled already */
+  char path[4096];
+  snprintf(path, sizeof path, "%s/XXXXXX.c", getenv("RECORDED_SOURCES"));
+  FILE *file = fdopen(mkstemps(path, 2), "w");
+  if (!file || fwrite(source, 1, bytes, file) != bytes || fclose(file)) abort();
+}
+
+int ferry_kernel_create(const char *source, const char *name, ferry_kernel *kernel) {
+  const int status = REAL(ferry_kernel_create)(source, name, kernel);
+  if (status == FERRY_SUCCESS) record(source, strlen(source));
+  return status;
+}
+
+int ferry_kernel_create_from_memory(const void *data, size_t bytes, const char *name, ferry_kernel *kernel) {
+  const int status = REAL(ferry_kernel_create_from_memory)(data, bytes, name, kernel);
+  if (status == FERRY_SUCCESS) record(data, bytes);
+  return status;
+}
+
+int ferry_kernel_create_from_file(const char *path, const char *name, ferry_kernel *kernel) {
+  const int status = REAL(ferry_kernel_create_from_file)(path, name, kernel);
+  if (status != FERRY_SUCCESS) return status;
+  enum { SOURCE_LIMIT = 1 << 20 };
+  char *source = malloc(SOURCE_LIMIT);
+  FILE *file = fopen(path, "r");
+  if (!source || !file) abort();
+  record(source, fread(source, 1, SOURCE_LIMIT, file));
+  fclose(file);
+  free(source);
+  return status;
+}

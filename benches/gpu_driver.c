@@ -231,8 +231,8 @@ static struct {
 static struct {
   void *handle;
   int (*create)(void **handle), (*set_stream)(void *handle, void *stream), (*destroy)(void *handle);
-  int (*dgemm)(void *handle, int transpose_a, int transpose_b, int m, int n, int k, const double *alpha, const double *a,
-               int lda, const double *b, int ldb, const double *beta, double *c, int ldc);
+  int (*dgemm)(void *handle, int transpose_a, int transpose_b, int m, int n, int k, const double *alpha,
+               const double *a, int lda, const double *b, int ldb, const double *beta, double *c, int ldc);
 } cublas;
 
 /* Gives why it cannot be used, or NULL. */

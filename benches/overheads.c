@@ -59,8 +59,6 @@ int main(int argc, char **argv) {
   heading("Overheads");
   row("create and first launch, cold", "the compiler alone", race(create_and_launch, compile_alone, 1), 1.2);
   VERIFY(remove("plain.c") == 0 && remove("plain.so") == 0 && rmdir(folder) == 0);
-  /* The whole of a call's forwarding and guards, which bounds the cost of the switches among them. */
-  const times calls = race(cheapest_call, libc_call, 1000000);
-  row("cheapest call, report and log off", "a trivial call and 2 ns", (times){calls.ours, calls.theirs + 2e-9}, 1);
+  row("the cheapest call, all guards included", "a trivial call", race(cheapest_call, libc_call, 1000000), 0);
   return 0;
 }

@@ -26,15 +26,15 @@ enum { MAX_POINTS = 1 << 20, SINGLE_CALLS = 1580 };
 typedef struct {
   const char *name;
   int (*ours)(ferry_basis, char, int64_t, const double *, double *, int64_t, ferry_stream);
-  qmckl_exit_code (*theirs)(qmckl_context, double *, int64_t);
+  qmckl_exit_code (*theirs)(qmckl_context, double *, int64_t), (*theirs_copied)(qmckl_context, double *, int64_t);
   int rows, is_mo;
 } quantity;
 
 static const quantity quantities[] = {
-    {"ao_vgl", ferry_ao_vgl, qmckl_get_ao_basis_ao_vgl_inplace, 5, 0},
-    {"ao_value", ferry_ao_value, qmckl_get_ao_basis_ao_value_inplace, 1, 0},
-    {"mo_vgl", ferry_mo_vgl, qmckl_get_mo_basis_mo_vgl_inplace, 5, 1},
-    {"mo_value", ferry_mo_value, qmckl_get_mo_basis_mo_value_inplace, 1, 1},
+    {"ao_vgl", ferry_ao_vgl, qmckl_get_ao_basis_ao_vgl_inplace, qmckl_get_ao_basis_ao_vgl, 5, 0},
+    {"ao_value", ferry_ao_value, qmckl_get_ao_basis_ao_value_inplace, qmckl_get_ao_basis_ao_value, 1, 0},
+    {"mo_vgl", ferry_mo_vgl, qmckl_get_mo_basis_mo_vgl_inplace, qmckl_get_mo_basis_mo_vgl, 5, 1},
+    {"mo_value", ferry_mo_value, qmckl_get_mo_basis_mo_value_inplace, qmckl_get_mo_basis_mo_value, 1, 1},
 };
 
 static ferry_basis basis;
@@ -69,6 +69,9 @@ static void compare(const char *file, const char *title, int threads, int64_t po
     context = qmckl_context_create();
     VERIFY(qmckl_trexio_read(context, file, (int64_t)strlen(file)) == QMCKL_SUCCESS);
     out_len = batch * wanted->rows * (wanted->is_mo ? sizes.mo_num : sizes.ao_num);
+    /* QMCkl 1.1.0 aborts in a call that works in place, unless a copying call has sized its own array first. */
+    VERIFY(qmckl_set_point(context, 'N', batch, points[0], 3 * batch) == QMCKL_SUCCESS);
+    VERIFY(wanted->theirs_copied(context, their_out, out_len) == QMCKL_SUCCESS);
     const times all = race(ours, theirs, 1);
     /* QMCkl's own error reaches 1e-7. */
     for (int64_t at = 0; at < out_len; at++)

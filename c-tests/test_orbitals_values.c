@@ -170,6 +170,28 @@ static void outputs_larger_than_the_cache(void) {
   }
 }
 
+/* Streamed rows share cache lines with their neighbours, and long ones are sent in parts. A NaN stays in its own. */
+static void streamed_rows_of_every_length(void) {
+  if (scaled_down()) SKIP("too large for a scaled-down run");
+  static const int lengths[] = {7, 8, 9, 15, 18, 255, 257, 260, 515, 1030};
+  for (int i = 0; i < 2 * LENGTH(lengths); i++) {
+    const int n = lengths[i / 2];
+    molecule m = draw_molecule(
+        (recipe){.seed = 650 + n, .nucleus_num = 1 + n / 9, .shell_num = n, .max_prims = 1, .point_num = 7});
+    m.points[3 * 2] = NAN;
+    for (int64_t at = output_len(&m, AO_VGL, 2); at < output_len(&m, AO_VGL, 3); at++) m.ao_exact[at] = NAN;
+    const evaluator *e = i % 2 ? AO_VGL : AO_VALUE;
+    const call_shape shape = {'N', (17 << 20) / (8 * output_len(&m, e, 1)) + 3, (3 * i + i / 2) % 8};
+    ferry_basis basis = 0;
+    double *out = NULL;
+    STEP(create_basis(&m, &basis));
+    STEP(evaluate(basis, &m, e, shape, &out));
+    STEP(compare(&m, e, shape.point_num, out, ACCURACY));
+    CHECK_OK(ferry_basis_destroy(basis));
+    forget_all();
+  }
+}
+
 static void same_bits_at_any_thread_count(void) {
   if (device_info().is_gpu) SKIP("the thread count concerns the CPU");
   const molecule m = draw_molecule((recipe){
@@ -346,6 +368,7 @@ int main(void) {
   RUN(many_points);
   RUN(more_points_than_a_grid_covers);
   RUN(outputs_larger_than_the_cache);
+  RUN(streamed_rows_of_every_length);
   RUN(same_bits_at_any_thread_count);
   RUN(negative_tolerance_drops_nothing);
   RUN(error_follows_the_tolerance);

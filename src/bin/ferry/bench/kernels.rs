@@ -102,8 +102,8 @@ fn cached_start(bench: &Bench) -> Result<()> {
     for _ in 0..if bench.options.small { 2 } else { 50 } {
         let start = Instant::now();
         let kernel = Kernel::new(source, "count")?;
-        // SAFETY: the kernel writes only its reduction.
         let mut launch = || {
+            // SAFETY: the kernel writes only its reduction.
             unsafe { kernel.run(bench.device, &[1], &[Arg::result(&mut total)]) }
                 .map(|()| start.elapsed().as_secs_f64())
         };

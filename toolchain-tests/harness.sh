@@ -25,6 +25,14 @@ start() {
   mkdir -p "$kept"
 }
 
+# verify NAME COMMAND...: a `check` in which any command can skip with status 77, its last words being the reason.
+verify() { check "$1" traced "${@:2}"; }
+
+traced() {
+  trap '(($? == 77)) || echo "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+  "$@"
+}
+
 # The status is 77 if every check was skipped.
 conclude() {
   finish || exit

@@ -54,7 +54,7 @@ bool Allocation::reachable_from(const Context& context) const {
 void* allocate(Context& context, Kind kind, size_t bytes) {
   Device& device = *context.healthy().device;
   require(bytes > 0, invalid_value, "an empty allocation");
-  require(bytes <= (kind == Kind::device ? device.total - device.used : host_limit), out_of_memory, "out of memory");
+  require(bytes <= (kind == Kind::pinned ? host_limit : device.total - device.used), out_of_memory, "out of memory");
   size_t mapped = (bytes / chunk + 3) * chunk;
   auto* mapping = static_cast<char*>(reserve(nullptr, mapped));
   require(mapping != MAP_FAILED, out_of_memory, "the host has no address space left");

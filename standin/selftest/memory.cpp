@@ -45,6 +45,15 @@ TEST(the_memory_size_can_be_set) {
   EQUAL(total, 1000);
 }
 
+TEST(managed_memory_must_fit_on_the_device) {
+  setenv("STANDIN_MEMORY", "1000", 1);
+  use_device();
+  device_ints(100);
+  Address memory;
+  EQUAL(EITHER(cuMemAllocManaged, hipMallocManaged)(&memory, 601, 1), 2);
+  OK(EITHER(cuMemAllocManaged, hipMallocManaged)(&memory, 600, 1));
+}
+
 TEST(copies_stay_inside_allocations) {
   use_device();
   int host[5] = {}, *memory = device_ints(4);

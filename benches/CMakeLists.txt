@@ -40,7 +40,8 @@ if(FERRY_OFFLOAD_CLANG)
   execute_process(COMMAND "${FERRY_OFFLOAD_CLANG}" -print-resource-dir OUTPUT_VARIABLE resources
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
-if(FERRY_OFFLOAD_CLANG AND EXISTS "${resources}/../../libomptarget.so")
+if(FERRY_OFFLOAD_CLANG AND EXISTS "${resources}/../../libomptarget.so"
+   AND EXISTS "${resources}/../../../bin/clang-offload-packager")
   add_custom_command(OUTPUT "${suite}/bench_libomptarget"
     COMMAND "${FERRY_OFFLOAD_CLANG}" -O2 -Wall -Wextra $<$<BOOL:${FERRY_WERROR}>:-Werror> -fopenmp
             -fopenmp-targets=${triple} "-I${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}/libomptarget.c"
@@ -50,7 +51,7 @@ if(FERRY_OFFLOAD_CLANG AND EXISTS "${resources}/../../libomptarget.so")
   add_custom_target(bench_libomptarget_program ALL DEPENDS "${suite}/bench_libomptarget")
   ferry_bench_test(libomptarget)
 else()
-  message(STATUS "No clang-19 with libomptarget: bench_libomptarget is left out")
+  message(STATUS "No clang-19 with libomptarget and the offload tools: bench_libomptarget is left out")
 endif()
 
 ferry_suite_program(bench_gpu_driver gpu_driver.c)

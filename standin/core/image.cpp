@@ -109,8 +109,9 @@ std::string make_binary(const std::string& target, const std::string& object) {
 }
 
 std::string make_ptx(const std::string& target, const std::string& object) {
-  std::string ptx = "// Made by the stand-in NVRTC\n.version " +
-                    ptx_version(nvrtc_version() / 10, nvrtc_version() % 10) + "\n.target sm" +
+  int major = nvrtc_version() / 10, minor = nvrtc_version() % 10;
+  std::string ptx = "// Made by the stand-in NVRTC, release " + std::to_string(major) + "." + std::to_string(minor) +
+                    "\n.version " + ptx_version(major, minor) + "\n.target sm" +
                     target.substr(target.find('_')) + "\n.address_size 64\n" + object_tag;
   for (unsigned char byte : object) ptx += {char('a' + (byte >> 4)), char('a' + (byte & 15))};
   return ptx + "\n";

@@ -170,7 +170,7 @@ static void outputs_larger_than_the_cache(void) {
   }
 }
 
-/* Streamed rows share cache lines with their neighbours, and long ones are sent in parts. A NaN stays in its own. */
+/* Streamed rows share cache lines with their neighbours, and leave in bursts. A NaN stays in its own. */
 static void streamed_rows_of_every_length(void) {
   if (scaled_down()) SKIP("too large for a scaled-down run");
   static const int lengths[] = {7, 8, 9, 15, 18, 255, 257, 260, 515, 1030};

@@ -10,11 +10,10 @@ use crate::backend::cpu::simd::{Aligned, LINE, Vector};
 use crate::error::Result;
 use crate::kernels::orbitals::shells::BasisSet;
 
-/// Five rows of this many AOs leave most of the first-level cache to the tables.
+/// Consecutive AOs that are finished together. Five rows of them leave most of the first-level cache to the tables.
 const WINDOW_AOS: usize = 256;
 
 pub(super) struct Angular {
-    pub(super) windows: Vec<Window>,
     runs: Vec<Run>,
     groups: Vec<Group>,
     /// For each group x, y, z and 0; then padding.
@@ -23,12 +22,6 @@ pub(super) struct Angular {
     tables: Aligned,
     lists: Vec<u16>,
     ao_num: usize,
-}
-
-/// Consecutive AOs that are finished together, few enough for the first-level cache.
-pub(super) struct Window {
-    pub(super) aos: Range<usize>,
-    runs: Range<usize>,
 }
 
 struct Run {
@@ -74,7 +67,7 @@ impl Angular {
     pub(super) fn new(selectors: &[u64], basis: &BasisSet) -> Result<Self> {
         let (mut tables, mut lists) = (Vec::new(), Vec::new());
         let mut drafts = draft_groups(selectors, basis, &mut tables, &mut lists);
-        let (mut windows, mut runs, mut groups, mut centres) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut runs, mut groups, mut centres) = (Vec::new(), Vec::new(), Vec::new());
         let ao_num = basis.ao_num();
         let width = ao_num.div_ceil(ao_num.div_ceil(WINDOW_AOS));
         let window_of = |draft: &Draft| draft.group.first_ao as usize / width;
@@ -85,8 +78,6 @@ impl Angular {
                     drafts[at].stage = before.stage + usize::from(before.shape.1 > drafts[at].shape.1);
                 }
             }
-            let first_ao = drafts[0].group.first_ao as usize;
-            let (aos, first_run) = (first_ao..first_ao + drafts.iter().map(|it| it.len).sum::<usize>(), runs.len());
             drafts.sort_by_key(Draft::run_key);
             for run in drafts.chunk_by(|a, b| a.run_key() == b.run_key()) {
                 let Draft { shape: (form, table), is_tail, .. } = run[0];
@@ -94,30 +85,22 @@ impl Angular {
                 groups.extend(run.iter().map(|draft| draft.group));
                 centres.extend(run.iter().flat_map(|draft| draft.centre.into_iter().chain([0.0])));
             }
-            windows.push(Window { aos, runs: first_run..runs.len() });
         }
         centres.extend([0.0; LINE]);
         let (centres, tables) = (Aligned::copy_of(&centres, "the basis")?, Aligned::copy_of(&tables, "the basis")?);
-        Ok(Self { windows, runs, groups, centres, tables, lists, ao_num })
+        Ok(Self { runs, groups, centres, tables, lists, ao_num })
     }
 
-    /// Writes a window's AOs at their columns of `out`, and with `VGL` the four derivatives in the next rows.
-    /// It may write up to a vector of rubbish past the window, but not past the last AO.
+    /// Writes the AOs, and with `VGL` the four derivatives in the next rows.
     ///
     /// # Safety
     /// The tables were made for `V`. `radial` is what `Radial::evaluate` wrote, with a vector of
-    /// padding after each row. Those columns of `out` exist.
+    /// padding after each row. The rows of `out` have room for the AOs.
     #[inline(always)]
-    pub(super) unsafe fn evaluate<V: Vector, const VGL: bool>(
-        &self,
-        window: &Window,
-        point: Offset<V>,
-        radial: Rows,
-        out: Rows,
-    ) {
+    pub(super) unsafe fn evaluate<V: Vector, const VGL: bool>(&self, point: Offset<V>, radial: Rows, out: Rows) {
         // SAFETY: the caller's promise; `tabulate` wrote what each form reads.
         unsafe {
-            for run in self.runs.get_unchecked(window.runs.clone()) {
+            for run in &self.runs {
                 let table = self.tables.as_ptr().add(run.table + V::LANES);
                 macro_rules! with {
                     ($evaluator:expr) => {

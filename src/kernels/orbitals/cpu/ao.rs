@@ -47,8 +47,7 @@ pub(super) unsafe fn evaluate<const VGL: bool, const ROWS: usize>(tables: &Table
             tables.level.run(Work::<VGL, ROWS, false> { tables, job, task_points, tasks, scratch })
         });
     }
-    let width = tables.angular.windows.iter().map(|window| window.aos.len()).max().unwrap_or(0);
-    share(tasks, 3 * tables.radial_stride + Streamer::<ROWS>::staging_len(width), |tasks, scratch| {
+    share(tasks, 3 * tables.radial_stride + Streamer::staging_len(point_len), |tasks, scratch| {
         tables.level.run(Work::<VGL, ROWS, true> { tables, job, task_points, tasks, scratch });
         finish_streaming();
     })
@@ -68,11 +67,12 @@ impl<const VGL: bool, const ROWS: usize, const STREAMED: bool> Vectorised for Wo
             // SAFETY: the promise made to `evaluate`, which also sized the scratch. Each task has points of its own.
             unsafe {
                 if STREAMED {
-                    let mut streamer = Streamer::<ROWS>::new(staging, tables.ao_num, place(points.start));
+                    let mut streamer =
+                        Streamer::new(staging, point_len, tables.radial.pack_count(), place(points.start));
                     for point in points {
                         stream_point::<V, VGL, ROWS>(tables, job.point(point), radial, &mut streamer);
                     }
-                    streamer.finish();
+                    streamer.finish::<V>();
                     continue;
                 }
                 for point in points {
@@ -88,28 +88,23 @@ impl<const VGL: bool, const ROWS: usize, const STREAMED: bool> Vectorised for Wo
 }
 
 /// # Safety
-/// As for [`Tables::evaluate_point`] and [`Streamer::send`].
+/// As for [`Tables::evaluate_point`] and [`Streamer::send_burst`].
 #[inline(always)]
 unsafe fn stream_point<V: Vector, const VGL: bool, const ROWS: usize>(
     tables: &Tables,
     position: Option<[f64; 3]>,
     radial: *mut f64,
-    streamer: &mut Streamer<ROWS>,
+    streamer: &mut Streamer,
 ) {
     // SAFETY: the caller's promise.
     unsafe {
-        let (point, radial) = tables.begin_point::<V, VGL>(position.unwrap_or_default(), radial);
-        for window in &tables.angular.windows {
-            let out = streamer.rows_for(&window.aos);
-            if position.is_some() {
-                tables.angular.evaluate::<V, VGL>(window, point, radial, out);
-            } else {
-                for row in 0..ROWS {
-                    let staged = out.start.wrapping_add(row * out.stride + window.aos.start);
-                    std::slice::from_raw_parts_mut(staged, window.aos.len()).fill(f64::NAN);
-                }
-            }
-            streamer.send::<V>(&window.aos);
+        if let Some(position) = position {
+            let (point, radial) = tables.begin_point::<V, VGL>(position, radial, Some(streamer));
+            let out = Rows { start: streamer.place::<V>(), stride: tables.ao_num };
+            tables.angular.evaluate::<V, VGL>(point, radial, out);
+        } else {
+            std::slice::from_raw_parts_mut(streamer.place::<V>(), ROWS * tables.ao_num).fill(f64::NAN);
         }
+        streamer.staged();
     }
 }

@@ -13,6 +13,7 @@ use angular::{Angular, Rows};
 use once_cell::sync::OnceCell;
 use polynomial::Offset;
 use radial::Radial;
+use stream::Streamer;
 
 use super::Job;
 use super::screening::Primitive;
@@ -77,29 +78,28 @@ impl Tables {
     unsafe fn evaluate_point<V: Vector, const VGL: bool>(&self, position: [f64; 3], radial: *mut f64, out: Rows) {
         // SAFETY: the caller's promise.
         unsafe {
-            let (point, radial) = self.begin_point::<V, VGL>(position, radial);
-            for window in &self.angular.windows {
-                self.angular.evaluate::<V, VGL>(window, point, radial, out);
-            }
+            let (point, radial) = self.begin_point::<V, VGL>(position, radial, None);
+            self.angular.evaluate::<V, VGL>(point, radial, out);
         }
     }
 
     /// Computes the radial parts, and gives what `Angular::evaluate` needs.
     ///
     /// # Safety
-    /// The tables were made for `V`, and `radial` has three rows of `radial_stride`.
+    /// The tables were made for `V`, `radial` has three rows of `radial_stride`, and the streamer may send.
     #[inline(always)]
     unsafe fn begin_point<V: Vector, const VGL: bool>(
         &self,
         [x, y, z]: [f64; 3],
         radial: *mut f64,
+        streamer: Option<&mut Streamer>,
     ) -> (Offset<V>, Rows) {
         // If the compiler knew these for splats, it would subtract scalars and then spend a shuffle on each.
         let axes = std::hint::black_box([V::splat(x), V::splat(y), V::splat(z)]);
         let radial = Rows { start: radial, stride: self.radial_stride };
         // SAFETY: the caller's promise, and a line holds any vector.
         unsafe {
-            self.radial.evaluate::<V, VGL>(axes, radial);
+            self.radial.evaluate::<V, VGL>(axes, radial, streamer);
             (Offset { axes, packed: V::load([x, y, z, 1.0, 0.0, 0.0, 0.0, 0.0].as_ptr()) }, radial)
         }
     }

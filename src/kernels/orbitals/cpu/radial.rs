@@ -6,6 +6,7 @@
 use std::f64::consts::{LN_2, LOG2_E};
 
 use super::angular::Rows;
+use super::stream::Streamer;
 use crate::backend::cpu::simd::{Aligned, Vector, exp2_series};
 use crate::error::Result;
 use crate::kernels::orbitals::screening::Primitive;
@@ -44,6 +45,10 @@ impl Radial {
         Ok(Self { table, packs, pack_len })
     }
 
+    pub(super) fn pack_count(&self) -> usize {
+        self.packs.len()
+    }
+
     /// The doubles that [`Self::evaluate`] writes in each row.
     pub(super) fn row_len(&self) -> usize {
         self.packs.len() * self.pack_len
@@ -51,16 +56,25 @@ impl Radial {
 
     /// Writes R for each shell. With `VGL` it also writes, in the next two rows, R1 and R2 such that
     /// the gradient of P R is `R grad P + P R1 (x, y, z)` and its Laplacian is `R lap P + P R2`.
+    /// A streamer sends a burst for each pack.
     ///
     /// # Safety
-    /// The table was made for `V::LANES`, and each row of `out` has room for [`Self::row_len`].
+    /// The table was made for `V::LANES`, each row of `out` has room for [`Self::row_len`], and the streamer may send.
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "indices keep the vectors in registers")]
-    pub(super) unsafe fn evaluate<V: Vector, const VGL: bool>(&self, point: [V; 3], out: Rows) {
+    pub(super) unsafe fn evaluate<V: Vector, const VGL: bool>(
+        &self,
+        point: [V; 3],
+        out: Rows,
+        mut streamer: Option<&mut Streamer>,
+    ) {
         let (mut to, zero) = (out.start, V::splat(0.0));
         for &pack in &self.packs {
             // SAFETY: a pack's depths end with a reach of 0, at which the loop stops; `out` is the caller's promise.
             unsafe {
+                if let Some(streamer) = &mut streamer {
+                    streamer.send_burst::<V>();
+                }
                 let head = self.table.as_ptr().add(pack);
                 let mut r2 = [zero; WIDTH];
                 for at in 0..WIDTH {

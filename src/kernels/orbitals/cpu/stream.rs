@@ -1,112 +1,122 @@
 //! Sends finished AOs to memory past the caches, in whole lines.
 //!
-//! A window of each row is staged in the first-level cache and sent in one burst, which memory absorbs
-//! while the next is computed. Mixing streaming stores among ordinary ones is much slower.
-//! Rows start anywhere in a line, so a line that two windows, rows or points share waits for its second part.
+//! A point is staged in the cache, and leaves in short bursts during the next point's radial pass. That pass stores
+//! little, so memory absorbs each burst while it computes. Streaming stores among many ordinary ones are much slower.
 
-use std::ops::Range;
-
-use super::angular::Rows;
 use crate::backend::cpu::simd::{LINE, Vector};
 
-/// Streams consecutive points of `ROWS` rows each.
-pub(super) struct Streamer<const ROWS: usize> {
-    /// Each row has its first line, the line before the window, the window, and a line of padding.
-    staging: Rows,
-    row_len: usize,
-    /// Where the first point starts. Another thread may own the rest of that line.
-    first: *mut f64,
-    /// Where the current point starts.
+/// Streams consecutive points.
+pub(super) struct Streamer {
+    /// Lies in its lines as the output does. What the last point left of a line comes first.
+    staging: *mut f64,
+    point_len: usize,
+    /// Doubles in a burst, in whole lines.
+    burst: usize,
+    /// The output that is not yet written, and where that is staged.
     out: *mut f64,
+    from: *const f64,
+    /// The end of the staged doubles.
+    end: *const f64,
 }
 
-impl<const ROWS: usize> Streamer<ROWS> {
-    /// The size of the staging memory for windows of up to `width` columns.
-    pub(super) fn staging_len(width: usize) -> usize {
-        ROWS * (width.next_multiple_of(LINE) + 3 * LINE)
+impl Streamer {
+    pub(super) fn staging_len(point_len: usize) -> usize {
+        point_len + 2 * LINE
     }
 
-    /// `staging` has the length from [`Self::staging_len`]. A row, and its first window, must have a line at least.
+    /// `staging` starts on a line, and has the length from [`Self::staging_len`]. A point has a line at least,
+    /// and should leave in about `bursts`.
     #[inline(always)]
-    pub(super) fn new(staging: &mut [f64], row_len: usize, out: *mut f64) -> Self {
-        let staging = Rows { start: staging.as_mut_ptr().wrapping_add(2 * LINE), stride: staging.len() / ROWS };
-        Self { staging, row_len, first: out, out }
+    pub(super) fn new(staging: &mut [f64], point_len: usize, bursts: usize, out: *mut f64) -> Self {
+        let (staging, burst) = (staging.as_mut_ptr(), point_len.div_ceil(bursts).next_multiple_of(LINE));
+        let from = staging.wrapping_add(offset_in_line(out));
+        Self { staging, point_len, burst, out, from, end: from }
     }
 
-    /// Where column 0 would be, for a window to land in the staging memory.
-    #[inline(always)]
-    pub(super) fn rows_for(&self, window: &Range<usize>) -> Rows {
-        Rows { start: self.staging.start.wrapping_sub(window.start), ..self.staging }
-    }
-
-    /// Sends the window that was just staged. The last one of a row ends the point.
+    /// Sends some of what is staged.
     ///
     /// # Safety
-    /// The windows come in order, the staging memory is still valid, and the output has room for the point.
+    /// The staging memory is still valid, and the output has room for every staged point.
     #[inline(always)]
-    pub(super) unsafe fn send<V: Vector>(&mut self, window: &Range<usize>) {
-        let (opens, closes, width) = (window.start == 0, window.end == self.row_len, window.end - window.start);
-        let Rows { start, stride } = self.staging;
-        // SAFETY: the caller's promise. Only lines that lie wholly inside these points are streamed.
+    pub(super) unsafe fn send_burst<V: Vector>(&mut self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.send::<V>(self.burst) }
+    }
+
+    /// Sends the rest of the last point, and gives the place for the next.
+    ///
+    /// # Safety
+    /// As for [`Self::send_burst`]. [`Self::staged`] follows, once the point is there.
+    #[inline(always)]
+    pub(super) unsafe fn place<V: Vector>(&mut self) -> *mut f64 {
+        // SAFETY: the caller's promise, and the padding covers the last line.
         unsafe {
-            if opens {
-                for row in 1..ROWS {
-                    copy_line::<V>(start.add(row * stride), start.add(row * stride - 2 * LINE));
-                }
+            self.send::<V>(usize::MAX);
+            let (line, left) = (self.from.sub(offset_in_line(self.from)), offset_in_line(self.end));
+            for at in (0..LINE).step_by(V::LANES) {
+                V::load(line.add(at)).store(self.staging.add(at));
             }
-            for row in 0..ROWS {
-                let (staged, out) = (start.add(row * stride), self.out.add(row * self.row_len + window.start));
-                let mut from = -(offset_in_line(out) as isize);
-                if opens && from < 0 && (row > 0 || out == self.first) {
-                    from += LINE as isize;
-                    if row == 0 {
-                        out.copy_from_nonoverlapping(staged, from as usize);
-                    }
-                }
-                let mut end = width;
-                if closes && row + 1 < ROWS {
-                    copy_line::<V>(staged.add(stride - 2 * LINE), staged.add(width));
-                    end += LINE - 1;
-                }
-                while from + LINE as isize <= end as isize {
-                    for at in (0..LINE).step_by(V::LANES) {
-                        V::load(staged.offset(from).add(at)).stream(out.offset(from).add(at));
-                    }
-                    from += LINE as isize;
-                }
-                if !closes || row + 1 == ROWS {
-                    copy_line::<V>(staged.add(width).sub(LINE), if closes { start } else { staged }.sub(LINE));
-                }
-            }
-            if closes {
-                self.out = self.out.add(ROWS * self.row_len);
+            self.from = self.staging.add(offset_in_line(self.from));
+            self.end = self.staging.add(left);
+            self.staging.add(left)
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::send_burst`], and a point was just written at [`Self::place`].
+    #[inline(always)]
+    pub(super) unsafe fn staged(&mut self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.end = self.end.add(self.point_len);
+            // Another thread may own the start of the very first line.
+            if offset_in_line(self.out) != 0 {
+                self.write_plainly(LINE - offset_in_line(self.out));
             }
         }
     }
 
-    /// Writes the last line's part with ordinary stores.
+    /// # Safety
+    /// As for [`Self::send_burst`].
+    #[inline(always)]
+    pub(super) unsafe fn finish<V: Vector>(mut self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.send::<V>(usize::MAX);
+            self.write_plainly(self.end.offset_from_unsigned(self.from));
+        }
+    }
+
+    /// Streams whole lines, of `most` doubles at most.
     ///
     /// # Safety
-    /// A point has just ended, and the memory is still valid.
+    /// As for [`Self::send_burst`].
     #[inline(always)]
-    pub(super) unsafe fn finish(self) {
-        let left = offset_in_line(self.out);
-        // SAFETY: the caller's promise; a point is longer than that part.
-        unsafe { self.out.sub(left).copy_from_nonoverlapping(self.staging.start.sub(left), left) };
+    unsafe fn send<V: Vector>(&mut self, most: usize) {
+        // SAFETY: the caller's promise. If anything is staged, both pointers start a line.
+        unsafe {
+            for _ in 0..self.end.offset_from_unsigned(self.from).min(most) / LINE {
+                for at in (0..LINE).step_by(V::LANES) {
+                    V::load(self.from.add(at)).stream(self.out.add(at));
+                }
+                (self.from, self.out) = (self.from.add(LINE), self.out.add(LINE));
+            }
+        }
     }
-}
 
-/// # Safety
-/// Both have a line of doubles. If they overlap, `to` is the lower.
-#[inline(always)]
-unsafe fn copy_line<V: Vector>(from: *const f64, to: *mut f64) {
-    for at in (0..LINE).step_by(V::LANES) {
+    /// # Safety
+    /// As for [`Self::send_burst`], and `len` doubles are staged.
+    #[inline(always)]
+    unsafe fn write_plainly(&mut self, len: usize) {
         // SAFETY: the caller's promise.
-        unsafe { V::load(from.add(at)).store(to.add(at)) };
+        unsafe {
+            self.out.copy_from_nonoverlapping(self.from, len);
+            (self.from, self.out) = (self.from.add(len), self.out.add(len));
+        }
     }
 }
 
 #[inline(always)]
-fn offset_in_line(address: *mut f64) -> usize {
+fn offset_in_line(address: *const f64) -> usize {
     address as usize / size_of::<f64>() % LINE
 }

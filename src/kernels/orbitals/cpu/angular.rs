@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::kernels::orbitals::shells::BasisSet;
 
 /// Consecutive AOs that are finished together. Five rows of them leave most of the first-level cache to the tables.
-const WINDOW_AOS: usize = 256;
+const WINDOW_AOS: usize = 512;
 
 pub(super) struct Angular {
     runs: Vec<Run>,
@@ -104,7 +104,10 @@ impl Angular {
                 let table = self.tables.as_ptr().add(run.table + V::LANES);
                 macro_rules! with {
                     ($evaluator:expr) => {
-                        self.evaluate_run::<V, VGL, _>(run, $evaluator, point, radial, out)
+                        match run.is_tail {
+                            false => self.evaluate_run::<V, VGL, false, _>(run, $evaluator, point, radial, out),
+                            true => self.evaluate_run::<V, VGL, true, _>(run, $evaluator, point, radial, out),
+                        }
                     };
                 }
                 match run.form {
@@ -123,7 +126,7 @@ impl Angular {
     /// # Safety
     /// As for [`Self::evaluate`], and `polynomials` is the run's.
     #[inline(always)]
-    unsafe fn evaluate_run<V: Vector, const VGL: bool, E: Evaluator<V>>(
+    unsafe fn evaluate_run<V: Vector, const VGL: bool, const TAIL: bool, E: Evaluator<V>>(
         &self,
         run: &Run,
         polynomials: E,
@@ -134,7 +137,7 @@ impl Angular {
         // SAFETY: the caller's promise, and a group's shells lie within a vector of its first.
         unsafe {
             let shells = V::load(self.tables.as_ptr().add(run.table));
-            let (mut centre, is_tail) = (self.centres.as_ptr().add(4 * run.groups.start), run.is_tail);
+            let mut centre = self.centres.as_ptr().add(4 * run.groups.start);
             for &Group { first_shell, first_ao } in self.groups.get_unchecked(run.groups.clone()) {
                 let x = point.axes[0] - V::splat(centre.read());
                 let y = point.axes[1] - V::splat(centre.add(1).read());
@@ -157,7 +160,7 @@ impl Angular {
 
                 let (results, first_ao) = (&results[..if VGL { 5 } else { 1 }], first_ao as usize);
                 let to = out.start.wrapping_add(first_ao);
-                if is_tail {
+                if TAIL {
                     for (row, result) in results.iter().enumerate() {
                         result.store_first(to.add(row * out.stride), self.ao_num - first_ao);
                     }

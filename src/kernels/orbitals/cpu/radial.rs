@@ -103,14 +103,11 @@ impl Radial {
                     }
                     let series = exp2_series(fraction);
                     for at in 0..WIDTH {
+                        sum[at] = series[at].mul_add(factor[at], sum[at]);
                         if VGL {
-                            let term = series[at] * factor[at];
-                            let moment = term * exponent[at];
-                            sum[at] = sum[at] + term;
-                            first_moment[at] = first_moment[at] + moment;
-                            second_moment[at] = moment.mul_add(exponent[at], second_moment[at]);
-                        } else {
-                            sum[at] = sum[at] + series[at] * factor[at];
+                            let slope = factor[at] * exponent[at];
+                            first_moment[at] = series[at].mul_add(slope, first_moment[at]);
+                            second_moment[at] = series[at].mul_add(slope * exponent[at], second_moment[at]);
                         }
                     }
                     depth = depth.add(DEPTH * WIDTH * V::LANES);

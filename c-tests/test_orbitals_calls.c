@@ -383,6 +383,25 @@ static void *call_repeatedly(void *argument) {
   return NULL;
 }
 
+static void *destroy_basis(void *status) {
+  *(int *)status = ferry_basis_destroy(basis);
+  return NULL;
+}
+
+static void a_basis_that_another_thread_destroyed_is_refused(void) {
+  STEP(set_up());
+  CHECK_OK(ferry_ao_value(basis, 'N', POINTS, coord, out, LEN, FERRY_SYNC));
+  pthread_t thread;
+  int status = -1;
+  require(pthread_create(&thread, NULL, destroy_basis, &status) == 0, "pthread_create");
+  pthread_join(thread, NULL);
+  CHECK(status == FERRY_SUCCESS);
+  const ferry_basis destroyed = basis;
+  basis = 0;
+  CHECK_REFUSED(ferry_ao_value(destroyed, 'N', POINTS, coord, out, LEN, FERRY_SYNC), FERRY_ERROR_INVALID_HANDLE,
+                "destroyed");
+}
+
 static void threads_share_a_basis(void) {
   STEP(set_up());
   caller callers[8];
@@ -472,6 +491,7 @@ int main(void) {
   RUN(a_stream_orders_copies_and_calls);
   RUN(set_mo_and_destroy_wait_for_queued_work);
   RUN(threads_share_a_basis);
+  RUN(a_basis_that_another_thread_destroyed_is_refused);
   RUN(every_device_and_the_host_can_hold_a_basis);
   tear_down();
   return finish();

@@ -19,6 +19,8 @@ mod kernels;
 /// cbindgen:ignore
 mod library;
 /// cbindgen:ignore
+mod per_thread;
+/// cbindgen:ignore
 mod runtime;
 /// cbindgen:ignore
 mod settings;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering::*};
 
 use parking_lot::RwLock;
 
+use super::recent::Recent;
 use super::streams::Uses;
 use super::{Device, Span};
 use crate::backend::MemoryKind;
@@ -13,6 +14,13 @@ use crate::error::{Result, fail};
 
 /// Every allocation of every device, idle ones too, by first address. All share one address space.
 static LEDGER: RwLock<BTreeMap<usize, Arc<Block>>> = RwLock::new(BTreeMap::new());
+/// How many blocks have entered the ledger. It changes only under the ledger's lock.
+static ENTERED: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// Stretches between blocks, where the user's own arrays are.
+    static GAPS: Recent = const { Recent::new() };
+}
 
 /// Who holds a block.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +60,9 @@ impl Block {
         let mut block = Self::foreign(device, kind, Span::at(base + guard, capacity));
         (block.guard, block.owned, block.holder) = (guard, true, AtomicU8::new(Holder::Nobody as u8));
         let block = Arc::new(block);
-        LEDGER.write().insert(block.start, block.clone());
+        let mut ledger = LEDGER.write();
+        ledger.insert(block.start, block.clone());
+        ENTERED.fetch_add(1, Relaxed);
         block
     }
 
@@ -75,7 +85,21 @@ impl Block {
     /// The block of ferry's that holds `address`, in use or not.
     #[inline]
     pub(crate) fn holding(address: usize) -> Option<Arc<Self>> {
-        Self::find(&LEDGER.read(), address).cloned()
+        let ledger = LEDGER.read();
+        let found = Self::find(&ledger, address).cloned();
+        if found.is_none() && !Self::known_absent(address) {
+            let start = ledger.range(..=address).next_back().map_or(0, |(start, block)| start + block.capacity);
+            let end = ledger.range(address..).next().map_or(usize::MAX, |(&start, _)| start);
+            GAPS.with(|gaps| gaps.add(ENTERED.load(Relaxed), Span::at(start, end - start)));
+        }
+        found
+    }
+
+    /// Whether this thread knows, with no lock, that [`Self::holding`] would find nothing.
+    #[inline]
+    pub(super) fn known_absent(address: usize) -> bool {
+        // Whoever was given a block's address has also seen it counted.
+        GAPS.with(|gaps| gaps.any(ENTERED.load(Relaxed), |gap| (gap.start..gap.end).contains(&address)))
     }
 
     #[inline]

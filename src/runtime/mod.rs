@@ -13,6 +13,7 @@ pub(crate) mod process;
 pub(crate) mod profile;
 pub(crate) mod reach;
 mod read_only;
+mod recent;
 pub(crate) mod registry;
 mod section;
 pub(crate) mod streams;

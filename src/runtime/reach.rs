@@ -52,7 +52,6 @@ impl Reached {
 
 /// An array for a kernel on `device`: a mapped host address, which is translated, or whatever [`direct`] takes.
 /// `align` is a power of two.
-#[inline]
 pub(crate) fn for_kernel(
     device: &'static Device,
     name: &str,
@@ -70,6 +69,14 @@ pub(crate) fn for_kernel(
         );
     }
     Ok(reached)
+}
+
+/// What [`for_kernel`] would give, if this thread knows that without a lock: the user's own array, on the host.
+#[inline(always)]
+pub(crate) fn known_for_kernel(device: &Device, span: Span, align: usize, writes: bool) -> Option<Reached> {
+    let ordinary = device.is_host && !device.checking && span.start & (align - 1) == 0;
+    (ordinary && Block::known_absent(span.anchor) && (!writes || read_only::known_writable(span)))
+        .then(|| Reached::plain(span.start))
 }
 
 /// Memory that `device` can use at this very address: ferry's own on that device, registered

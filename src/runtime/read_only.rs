@@ -6,14 +6,29 @@
 use parking_lot::RwLock;
 
 use super::Span;
+use super::recent::Recent;
 use crate::error::{Result, fail};
 use crate::library::each_loaded_object;
 
 /// The loader's counts of loads and unloads, and the read-only ranges at that time, in order.
 static SEGMENTS: RwLock<((u64, u64), Vec<Span>)> = RwLock::new(((0, 0), Vec::new()));
 
+thread_local! {
+    /// Asking the loader takes a lock that all threads share, so an array that is written again and again is asked about once.
+    /// Only the very same range counts, since a library may be loaded where a freed array was.
+    static WRITABLE: Recent = const { Recent::new() };
+}
+
+#[inline]
+pub(super) fn known_writable(Span { start, end, .. }: Span) -> bool {
+    WRITABLE.with(|known| known.any(0, |it| it.start == start && it.end == end))
+}
+
 #[inline]
 pub(super) fn check_writable(name: &str, span: Span, thorough: bool) -> Result<()> {
+    if !thorough && known_writable(span) {
+        return Ok(());
+    }
     if in_constant_segment(span) || (thorough && in_protected_mapping(span)) {
         fail!(
             FERRY_ERROR_READ_ONLY,
@@ -21,6 +36,7 @@ pub(super) fn check_writable(name: &str, span: Span, thorough: bool) -> Result<(
              pass a variable, or map it FERRY_MAP_TO and do not copy it back"
         );
     }
+    WRITABLE.with(|known| known.add(0, span));
     Ok(())
 }
 

@@ -2,7 +2,6 @@
 
 mod placement;
 mod queue;
-pub(crate) mod scratch;
 pub mod simd;
 pub(crate) mod threads;
 

@@ -68,7 +68,7 @@ pub(crate) fn ferry_basis_read_trexio(path: In<c_char>, device: c_int, basis: Ou
 }
 
 pub(crate) fn ferry_basis_destroy(basis: ferry_basis) -> Result<()> {
-    runtime().and_then(|_| BASES.remove(basis)).map(|basis| basis.wait_until_unused())
+    runtime().and_then(|_| Basis::destroy(basis))
 }
 
 pub(crate) fn ferry_basis_get_info(basis: ferry_basis, info: Out<ferry_basis_info>) -> Result<()> {
@@ -163,9 +163,10 @@ fn copy_out(values: &[f64], to: &Out<f64>, len: i64) -> Result<()> {
 macro_rules! evaluations {
     ($($name:ident: $quantity:ident),*) => {$(
         pub(crate) fn $name(basis: ferry_basis, transp: c_char, point_num: i64, coord: Pointer, out: Pointer, out_len: i64, stream: ferry_stream) -> Result<()> {
-            let (basis, points) = (find(basis)?, convert::count(point_num, "point_num")?);
+            runtime()?;
+            let points = convert::count(point_num, "point_num")?;
             let (coord, out) = (Array { pointer: coord, len: None }, Array { pointer: out, len: Some(convert::count(out_len, "out_len")?) });
-            basis.evaluate(Quantity::$quantity, transp as u8, points, coord, out, stream)
+            Basis::with(basis, |basis| basis.evaluate(Quantity::$quantity, transp as u8, points, coord, out, stream))
         }
     )*};
 }

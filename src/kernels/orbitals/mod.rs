@@ -8,13 +8,15 @@ pub(crate) mod shells;
 pub(crate) mod trexio;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::RwLock;
 use shells::BasisSet;
 
 use crate::backend::Queue;
-use crate::capi::types::ferry_stream;
+use crate::capi::types::{ferry_basis, ferry_stream};
 use crate::error::{Result, error, fail, try_filled};
+use crate::per_thread::PerThread;
 use crate::runtime::handles::Handles;
 use crate::runtime::profile::Activity;
 use crate::runtime::reach::{self, Reached};
@@ -25,6 +27,9 @@ pub(crate) const MAX_MOS: usize = 1 << 20;
 
 pub(crate) static BASES: Handles<Basis> = Handles::new("basis", b'B');
 
+/// The CPU basis that each thread evaluated last. With it, threads that move one electron each share no lock or count.
+static LAST_USED: PerThread<Option<(ferry_basis, Arc<Basis>)>> = PerThread::new();
+
 pub(crate) struct Basis {
     pub(crate) device: &'static Device,
     pub(crate) set: BasisSet,
@@ -32,6 +37,7 @@ pub(crate) struct Basis {
     aos: Tables,
     mos: RwLock<Option<Mos>>,
     uses: Uses,
+    destroyed: AtomicBool,
 }
 
 /// What a file tells beyond the orbitals.
@@ -104,11 +110,40 @@ impl Basis {
                 &primitives,
             )?)),
         };
-        Ok(Self { device, set, molecule, aos, mos: RwLock::new(None), uses: Uses::default() })
+        Ok(Self {
+            device,
+            set,
+            molecule,
+            aos,
+            mos: RwLock::new(None),
+            uses: Uses::default(),
+            destroyed: AtomicBool::new(false),
+        })
     }
 
-    pub(crate) fn wait_until_unused(&self) {
-        self.uses.wait();
+    #[inline]
+    pub(crate) fn with(handle: ferry_basis, work: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        LAST_USED.with(|last| match last {
+            Some((known, basis)) if *known == handle && !basis.destroyed.load(Relaxed) => work(basis),
+            _ => {
+                *last = None;
+                let basis = BASES.get(handle)?;
+                let result = work(&basis);
+                *last = basis.device.gpu.is_none().then_some((handle, basis));
+                result
+            }
+        })
+    }
+
+    /// Another thread that used the basis last keeps its AO tables until its next evaluation, or its end.
+    pub(crate) fn destroy(handle: ferry_basis) -> Result<()> {
+        let basis = BASES.remove(handle)?;
+        basis.destroyed.store(true, Relaxed);
+        LAST_USED.with(|last| last.take_if(|(known, _)| *known == handle));
+        let mut mos = basis.mos.write();
+        basis.uses.wait();
+        *mos = None;
+        Ok(())
     }
 
     /// The number of MOs, and whether they have occupations.
@@ -237,7 +272,7 @@ impl Basis {
         order.check_launch([(coord.pointer.name, &from), (out.pointer.name, &to)])
     }
 
-    #[inline]
+    #[inline(always)]
     fn reach(&self, array: &Array, needed: usize, writes: bool) -> Result<Reached> {
         let name = array.pointer.name;
         let span = array.pointer.span(0, 8 * needed)?;
@@ -248,7 +283,10 @@ impl Basis {
                 "{name} has room for {len} doubles{by}, but point_num points need {needed}"
             );
         }
-        reach::for_kernel(self.device, name, span, 8, writes)
+        match reach::known_for_kernel(self.device, span, 8, writes) {
+            Some(reached) => Ok(reached),
+            None => reach::for_kernel(self.device, name, span, 8, writes),
+        }
     }
 }
 

@@ -209,8 +209,6 @@ struct Line([f64; LINE]);
 pub(crate) struct Aligned(Vec<Line>);
 
 impl Aligned {
-    pub(crate) const EMPTY: Self = Self(Vec::new());
-
     pub(crate) fn zeroed(len: usize, purpose: &str) -> Result<Self> {
         crate::error::try_filled(Line([0.0; LINE]), len.div_ceil(LINE), purpose).map(Self)
     }

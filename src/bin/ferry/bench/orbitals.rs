@@ -50,20 +50,27 @@ impl Case {
     /// Evaluates the first `points` points, `batch` to a call. Every call writes at the start of the
     /// output, as a program does that uses each walker's orbitals before it asks for the next.
     fn evaluate(&self, quantity: Quantity, points: usize, batch: usize) -> ferry::Result<()> {
+        // SAFETY: both arrays are ferry's own memory, whose sizes it checks.
+        unsafe { self.evaluate_with(quantity, points, batch, self.coord.as_ptr(), self.out.as_ptr(), self.out.len()) }
+    }
+
+    /// # Safety
+    /// `coord` has the points, and `out` has room for `out_len` doubles.
+    unsafe fn evaluate_with(
+        &self,
+        quantity: Quantity,
+        points: usize,
+        batch: usize,
+        coord: *const f64,
+        out: *mut f64,
+        out_len: usize,
+    ) -> ferry::Result<()> {
         let call = [sys::ferry_ao_value, sys::ferry_ao_vgl, sys::ferry_mo_value, sys::ferry_mo_vgl][quantity as usize];
         (0..points).step_by(batch).try_for_each(|first| {
-            let (count, coord) = (batch.min(points - first) as i64, self.coord.as_ptr().wrapping_add(3 * first));
-            // SAFETY: both arrays are ferry's own memory, whose sizes it checks.
+            let (count, coord) = (batch.min(points - first) as i64, coord.wrapping_add(3 * first));
+            // SAFETY: the caller's promise.
             ferry::check(unsafe {
-                call(
-                    self.basis.handle(),
-                    b'N' as _,
-                    count,
-                    coord,
-                    self.out.as_ptr(),
-                    self.out.len() as i64,
-                    sys::FERRY_SYNC,
-                )
+                call(self.basis.handle(), b'N' as _, count, coord, out, out_len as i64, sys::FERRY_SYNC)
             })
         })
     }
@@ -151,11 +158,14 @@ fn molecular(bench: &Bench, case: &Case, on: &str) -> Result<()> {
     Ok(())
 }
 
-/// One electron moves: `sample` calls of one point each, on the host and on one thread.
+/// One electron moves: `sample` calls of one point each, on the host, with ordinary arrays and one thread.
 fn one_point(bench: &Bench, host: &Case, quantities: [(Quantity, &str); 2], sample: usize, target: f64) -> Result<()> {
+    let (coord, mut out) = (host.coord.to_vec()?, vec![0.0; 5 * host.ao_num.max(host.mo_num)]);
     quantities.into_iter().try_for_each(|(quantity, name)| {
-        let [batch, single] =
-            with_threads(1, || bench.race([&mut || host.all(quantity), &mut || host.evaluate(quantity, sample, 1)]))?;
+        // SAFETY: `coord` has all the points, and the length is `out`'s.
+        let mut singly =
+            || unsafe { host.evaluate_with(quantity, sample, 1, coord.as_ptr(), out.as_mut_ptr(), out.len()) };
+        let [batch, single] = with_threads(1, || bench.race([&mut || host.all(quantity), &mut singly]))?;
         row(
             &format!("{name}, 1 a call, on the host"),
             single / sample as f64,

@@ -21,6 +21,7 @@ use super::shells::{BasisSet, FAR};
 use crate::backend::cpu::simd::{Aligned, LINE, Level, Vector, Vectorised};
 use crate::backend::cpu::threads::{self, Tasks};
 use crate::error::Result;
+use crate::per_thread::PerThread;
 
 pub(super) struct Tables {
     level: Level,
@@ -135,9 +136,10 @@ impl Vectorised for Shape {
 /// Shares tasks among threads, each with `scratch_len` doubles of its own that start on a line.
 #[inline]
 fn share(tasks: usize, scratch_len: usize, work: impl Fn(&mut Tasks, &mut [f64]) + Sync) -> Result<()> {
+    static SCRATCH: PerThread<Aligned> = PerThread::new();
     let failure = OnceCell::new();
     threads::share(tasks, &|tasks| {
-        crate::backend::cpu::scratch::with(|scratch| {
+        SCRATCH.with(|scratch| {
             if scratch.len() < scratch_len {
                 match Aligned::zeroed(scratch_len, "a thread's scratch") {
                     Ok(larger) => *scratch = larger,

@@ -21,12 +21,16 @@ impl Queue {
     /// # Safety
     /// Both ends stay valid, and the destination writable, until the queue has passed the copy.
     #[inline]
-    pub(crate) unsafe fn copy(&self, transfer: Transfer) -> Result<()> {
+    pub(crate) unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
         // SAFETY: the caller's promise, in each arm.
         unsafe {
             match self {
-                Self::Cpu(queue) => queue.run(move || transfer.run_now()),
-                Self::Gpu(queue) if queue.can_copy(&transfer)? => queue.copy(&transfer),
+                Self::Cpu(queue) if queue.is_immediate() => transfer.run_now(),
+                Self::Cpu(queue) => {
+                    let transfer = transfer.clone();
+                    queue.run(move || transfer.run_now())
+                }
+                Self::Gpu(queue) if queue.can_copy(transfer)? => queue.copy(transfer),
                 Self::Gpu(queue) => queue.wait().and_then(|()| transfer.run_now()),
             }
         }

@@ -85,9 +85,12 @@ impl Block {
     /// The block of ferry's that holds `address`, in use or not.
     #[inline]
     pub(crate) fn holding(address: usize) -> Option<Arc<Self>> {
+        if Self::known_absent(address) {
+            return None;
+        }
         let ledger = LEDGER.read();
         let found = Self::find(&ledger, address).cloned();
-        if found.is_none() && !Self::known_absent(address) {
+        if found.is_none() {
             let start = ledger.range(..=address).next_back().map_or(0, |(start, block)| start + block.capacity);
             let end = ledger.range(address..).next().map_or(usize::MAX, |(&start, _)| start);
             GAPS.with(|gaps| gaps.add(ENTERED.load(Relaxed), Span::at(start, end - start)));

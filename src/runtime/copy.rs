@@ -126,7 +126,7 @@ pub(super) fn run(
     let activity = || Activity::Copy { dst: dst_device, src: src_device, bytes, host_source };
     // SAFETY: both ranges were checked. Ferry's blocks wait for this work before they are freed, and
     // the caller vouched for plain host memory.
-    order.submit(activity, dst.uses().into_iter().chain(src.uses()), |queue| unsafe { queue.copy(transfer) })
+    order.submit(activity, dst.uses().into_iter().chain(src.uses()), |queue| unsafe { queue.copy(&transfer) })
 }
 
 /// Copies a table of ferry's own into a block that has room for it.

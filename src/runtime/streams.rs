@@ -124,10 +124,11 @@ impl Order {
         uses: impl IntoIterator<Item = &'a Uses>,
         work: impl FnOnce(&Queue) -> Result<()>,
     ) -> Result<()> {
-        if profile::is_on() {
-            profile::observe(self.device, self.stream.as_deref(), activity(), || work(self.queue()))?;
-        } else {
-            work(self.queue())?;
+        let watch =
+            profile::is_on().then(|| profile::begin(self.device, self.stream.as_deref(), activity())).transpose()?;
+        work(self.queue())?;
+        if let Some(watch) = watch {
+            profile::end(*watch);
         }
         if let Some(stream) = &self.stream {
             let number = stream.issued.fetch_add(1, AcqRel) + 1;

@@ -106,13 +106,35 @@ pub(super) fn finish(runtime: &Runtime) {
     }
 }
 
-#[cold]
-pub(super) fn observe(
+/// A piece of work that is being timed.
+pub(super) struct Watch<'a> {
     device: &'static Device,
-    stream: Option<&Stream>,
-    activity: Activity,
-    work: impl FnOnce() -> Result<()>,
-) -> Result<()> {
+    activity: Activity<'a>,
+    start: Start<'a>,
+}
+
+enum Start<'a> {
+    Now(Instant),
+    Queued(&'a Stream, timeline::Begun),
+}
+
+/// The box keeps the callers small for when nothing is watched.
+#[cold]
+pub(super) fn begin<'a>(
+    device: &'static Device,
+    stream: Option<&'a Stream>,
+    activity: Activity<'a>,
+) -> Result<Box<Watch<'a>>> {
+    let start = match stream {
+        Some(stream) => Start::Queued(stream, stream.timeline.begin(stream)?),
+        None => Start::Now(Instant::now()),
+    };
+    Ok(Box::new(Watch { device, activity, start }))
+}
+
+/// Counts work that has been done or queued.
+#[cold]
+pub(super) fn end(Watch { device, activity, start }: Watch) {
     let (kind, bytes) = match activity {
         Activity::Copy { dst, src, bytes, .. } => match (src.is_host, dst.is_host) {
             (true, false) => (Kind::ToDevice, bytes),
@@ -124,11 +146,9 @@ pub(super) fn observe(
         Activity::Prefetch { bytes } => (Kind::Prefetch, bytes),
         Activity::Kernel { name, bytes } => (Kind::Kernel(name.into()), bytes),
     };
-    match stream {
-        Some(stream) => stream.timeline.observe(stream, kind, bytes, work)?,
-        None => {
-            let start = Instant::now();
-            work()?;
+    match start {
+        Start::Queued(stream, begun) => stream.timeline.end(stream, begun, kind, bytes),
+        Start::Now(start) => {
             let seconds = start.elapsed().as_secs_f64();
             record(Sample { kind, bytes, device: device.number, track: trace::Track::this_thread(), start, seconds });
         }
@@ -139,7 +159,6 @@ pub(super) fn observe(
         // SAFETY: the range has just been accepted as the host source of a copy.
         note_send(dst.number, unsafe { std::slice::from_raw_parts(address as *const u8, bytes) });
     }
-    Ok(())
 }
 
 fn note_send(device: i32, contents: &[u8]) {

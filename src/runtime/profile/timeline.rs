@@ -21,12 +21,16 @@ pub(crate) struct Timeline {
     pending: Mutex<VecDeque<Pending>>,
 }
 
-struct Pending {
-    kind: Kind,
-    bytes: usize,
+pub(super) struct Begun {
     /// A marker whose time on the host is known.
     origin: (Marker, Instant),
     start: Marker,
+}
+
+struct Pending {
+    kind: Kind,
+    bytes: usize,
+    begun: Begun,
     end: Marker,
 }
 
@@ -38,34 +42,29 @@ impl Default for Timeline {
 }
 
 impl Timeline {
-    pub(super) fn observe(
-        &self,
-        stream: &Stream,
-        kind: Kind,
-        bytes: usize,
-        work: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
+    pub(super) fn begin(&self, stream: &Stream) -> Result<Begun> {
         if self.pending.lock().len() >= BACKLOG {
             self.collect(stream.device);
         }
         // Vendors give times as 32-bit floats, so each burst of work gets a fresh origin.
-        let origin = self.pending.lock().back().map(|last| last.origin.clone());
+        let origin = self.pending.lock().back().map(|last| last.begun.origin.clone());
         let origin =
             origin.map_or_else(|| stream.device.immediate.mark().map(|marker| (marker, Instant::now())), Ok)?;
-        let start = stream.queue.mark()?;
-        work()?;
+        Ok(Begun { origin, start: stream.queue.mark()? })
+    }
+
+    pub(super) fn end(&self, stream: &Stream, begun: Begun, kind: Kind, bytes: usize) {
         // The work is queued, so the call has succeeded even if it cannot be timed.
         if let Ok(end) = stream.queue.mark() {
-            self.pending.lock().push_back(Pending { kind, bytes, origin, start, end });
+            self.pending.lock().push_back(Pending { kind, bytes, begun, end });
         }
-        Ok(())
     }
 
     /// Counts the work that has finished. A fault is left for the user's own next call to report.
     pub(crate) fn collect(&self, device: &Device) {
         let mut pending = self.pending.lock();
         while pending.front().is_some_and(|first| first.end.is_known_passed()) {
-            let Some(Pending { kind, bytes, origin, start, end }) = pending.pop_front() else { break };
+            let Some(Pending { kind, bytes, begun: Begun { origin, start }, end }) = pending.pop_front() else { break };
             if let (Ok(Some(offset)), Ok(Some(seconds))) = (start.seconds_since(&origin.0), end.seconds_since(&start)) {
                 let start = origin.1 + Duration::from_secs_f64(offset.max(0.0));
                 super::record(Sample {

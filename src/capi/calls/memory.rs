@@ -53,7 +53,7 @@ pub(crate) fn ferry_target_is_accessible(ptr: Pointer, bytes: usize, device: c_i
     }
 }
 
-#[inline]
+#[inline(always)]
 fn sides(dst: Pointer, src: Pointer, devices: [c_int; 2], stream: ferry_stream) -> Result<(Side, Side, Order)> {
     let runtime = runtime()?;
     let dst = Side { pointer: dst, device: runtime.device(devices[0], "dst_device")? };

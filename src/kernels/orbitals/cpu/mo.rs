@@ -14,7 +14,7 @@ const ROWS: usize = 5;
 const TILE_BYTES: usize = 256 << 10;
 const MAX_TILE_BLOCKS: usize = 32;
 /// The most points that are sorted together.
-const MAX_SORTED_POINTS: usize = 4096;
+const MAX_SORTED_POINTS: usize = 16384;
 /// The least that is worth another thread, in multiplications.
 const MIN_TASK_PRODUCTS: usize = 1 << 17;
 

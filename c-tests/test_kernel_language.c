@@ -81,6 +81,16 @@ static void words_of_cxx_are_ordinary_names(void) {
   STEP(check_plain(source, "delete"));
 }
 
+static void abs_keeps_its_type_and_floats_may_be_hexadecimal(void) {
+  static const char source[] =
+      "FERRY_KERNEL void sizes(ferry_index i, double *out, double x) {\n"
+      "  const double all[] = {abs(-x), abs(-0.25f), (double)abs(i - 8589934594), (double)abs(2u - 5u),\n"
+      "                        (double)abs((short)-7), 0x1.8p-1};\n"
+      "  out[i] = all[i];\n"
+      "}\n";
+  STEP(check_gives(source, "sizes", 6, (double[]){0.5, 0.25, 8589934592.0, 3, 7, 0.75}));
+}
+
 static void structs_tables_and_helpers(void) {
   static const char source[] = SOURCE(
       typedef struct { float weight; double place[3]; } particle;
@@ -357,6 +367,7 @@ int main(void) {
   RUN(spellings_of_a_signature);
   RUN(the_preprocessor_shapes_signatures);
   RUN(words_of_cxx_are_ordinary_names);
+  RUN(abs_keeps_its_type_and_floats_may_be_hexadecimal);
   RUN(structs_tables_and_helpers);
   RUN(the_standard_headers_need_no_include);
   RUN(random_signatures);

@@ -210,8 +210,35 @@ static void a_result_is_there_once_a_later_event_has_passed(void) {
   CHECK(seen == 10100);
 }
 
+static void a_result_that_would_be_lost_is_refused(void) {
+  KERNEL(source, plane);
+  const int invalid = FERRY_ERROR_INVALID_ARGUMENT;
+  int64_t area[2] = {-1, -1};
+  CHECK_REFUSED(LAUNCH(plane, OVER(100, 1), WITH(ferry_arg_array(area, sizeof area, FERRY_TYPE_I64))), invalid,
+                "one number");
+  if (device() != ferry_get_initial_device()) {
+    CHECK_OK(ferry_map_enter(area, sizeof area, FERRY_MAP_TOFROM, device()));
+    CHECK_REFUSED(LAUNCH(plane, OVER(100, 1), WITH(ferry_arg_ptr(area + 1))), invalid, "mapped");
+    CHECK_OK(ferry_map_exit(area, sizeof area, FERRY_MAP_TOFROM, device()));
+  }
+  CHECK(area[0] == -1 && area[1] == -1);
+}
+
+/* C narrows a stream to an int, and device 0 reads as FERRY_SYNC. */
+static void a_stream_in_the_devices_place_is_refused(void) {
+  KERNEL(source, plane);
+  ferry_stream stream;
+  int64_t area = -1;
+  CHECK_OK(ferry_stream_create(device(), &stream));
+  CHECK_REFUSED(ferry_parallel_for(plane, OVER(100, 1), WITH(ferry_arg_ptr(&area)), (int)stream, 0),
+                FERRY_ERROR_INVALID_DEVICE, "device");
+  CHECK_OK(ferry_stream_destroy(stream));
+}
+
 int main(void) {
   start_kernels();
+  RUN(a_stream_in_the_devices_place_is_refused);
+  RUN(a_result_that_would_be_lost_is_refused);
   RUN(sums_of_one_to_n);
   RUN(reductions_of_double);
   RUN(reductions_of_float);

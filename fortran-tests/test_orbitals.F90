@@ -239,7 +239,7 @@ contains
   end subroutine
 
   subroutine wrong_arrays()
-    real(dp) :: points(3, 2), out(25, 5, 2), unmapped(3, 2)
+    real(dp) :: points(3, 2), out(25, 5, 2), unmapped(3, 2), by_axis(2, 3), padded(32, 5, 2), swapped(25, 2, 5)
     real(c_float) :: singles(3, 4)
     integer(ferry_handle) :: basis
     call begin('wrong arrays are refused by name')
@@ -254,6 +254,12 @@ contains
     call refused(ferry_ao_vgl(basis, 'N', 2, points(:, 1), out), FERRY_ERROR_OUT_OF_RANGE, 'coord')
     call refused(ferry_ao_value(basis, 'N', 2, points, out(:, 1, :)), FERRY_ERROR_NOT_CONTIGUOUS, 'out')
     call refused(ferry_ao_vgl(basis, 'N', 2, singles, out), invalid, 'coord')
+    call refused(ferry_ao_vgl(basis, 'T', 2, points, out), invalid, 'coord has shape (3, 2), not (2, 3)')
+    call refused(ferry_ao_vgl(basis, 'N', 2, by_axis, out), invalid, 'coord has shape (2, 3), not (3, point_num)')
+    call refused(ferry_ao_vgl(basis, 'T', 1, by_axis, out), invalid, 'coord has shape (2, 3), not (1, 3)')
+    call refused(ferry_ao_vgl(basis, 'N', 2, points, padded), invalid, '(32, 5, 2), not (25, 5, point_num)')
+    call refused(ferry_ao_value(basis, 'N', 2, points, padded(:, :, 1)), invalid, '(32, 5), not (25, point_num)')
+    call refused(ferry_ao_vgl(basis, 'N', 2, points, swapped), invalid, 'out has shape (25, 2, 5)')
     call refused(ferry_ao_vgl(basis, 'X', 2, points, out), invalid, 'transp')
     call refused(ferry_ao_vgl(basis, 'N', -1, points, out), invalid, 'point_num')
     call refused(ferry_mo_vgl(basis, 'N', 2, points, out), invalid, 'MO')

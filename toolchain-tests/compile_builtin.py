@@ -49,10 +49,10 @@ def assemble(library: str, ptx: bytes, target: str) -> bytes:
 def compile_source(library: str, source: bytes, target: str) -> bytes:
     # The options are those of src/backend/gpu/compiler.rs.
     if target.startswith("gfx"):
-        prefix, product, options = "hiprtc", "Code", [f"--offload-arch={target}", "-std=c++14", "-O3"]
+        prefix, product, options = "hiprtc", "Code", [f"--offload-arch={target}", "-std=c++17", "-O3"]
     else:
         prefix, product = "nvrtc", "CUBIN"
-        options = [f"--gpu-architecture={target}", "--std=c++14", "--device-as-default-execution-space"]
+        options = [f"--gpu-architecture={target}", "--std=c++17", "--device-as-default-execution-space"]
     compiler = Compiler(library, prefix)
     compiler.call("CreateProgram", byref(compiler.program), source, b"ferry-generated.cu", 0, None, None)
     return compiler.run("CompileProgram", options, "ProgramLog", product)

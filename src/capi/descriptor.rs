@@ -126,6 +126,11 @@ impl Descriptor<'_> {
         self.dimensions.is_empty()
     }
 
+    /// The last is -1 for an assumed size.
+    pub(super) fn shape(&self) -> SmallVec<[isize; 4]> {
+        self.dimensions.iter().map(|it| it.extent).collect()
+    }
+
     /// The address of the first element.
     pub(super) fn pointer(&self) -> Pointer {
         // SAFETY: the descriptor describes the caller's own variable.

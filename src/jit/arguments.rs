@@ -4,7 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::parse::{Class, Number, Parameter, Reduction, Role, Signature};
+use super::parse::{Class, Number, ONE_NUMBER, Parameter, Reduction, Role, Signature};
 use crate::error::{Error, Result, error, fail};
 use crate::runtime::reach::{self, Reached};
 use crate::runtime::{Device, Pointer, runtime};
@@ -167,6 +167,16 @@ impl Bound {
                         FERRY_ERROR_OUT_OF_RANGE,
                         "parameter {name} is a reduction, and its argument is too short for a {}",
                         number.name
+                    );
+                }
+                if bytes.is_some_and(|bytes| bytes > number.bytes) {
+                    fail!(FERRY_ERROR_INVALID_ARGUMENT, "parameter {name} {ONE_NUMBER}");
+                }
+                if !device.is_host && device.maps.holds(span(number.bytes)?) {
+                    fail!(
+                        FERRY_ERROR_INVALID_ARGUMENT,
+                        "parameter {name} is a reduction, whose result goes to the host's variable, but that is mapped, and a \
+                         copy back would undo the result; pass a variable that is not mapped"
                     );
                 }
                 let about = |error: Error| {

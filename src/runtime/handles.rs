@@ -9,6 +9,8 @@ use crate::error::{Error, Result, error};
 
 /// The kind of object sits above the serial number.
 const SERIAL_BITS: u32 = 56;
+/// A handle that C narrows to an `int` is then no device's number.
+const FIRST_SERIAL: i64 = 1 << 28;
 
 pub(crate) struct Handles<T> {
     kind: &'static str,
@@ -19,7 +21,7 @@ pub(crate) struct Handles<T> {
 impl<T> Handles<T> {
     /// No two kinds share a `tag`.
     pub(crate) const fn new(kind: &'static str, tag: u8) -> Self {
-        Self { kind, state: RwLock::new(((tag as i64) << SERIAL_BITS, BTreeMap::new())) }
+        Self { kind, state: RwLock::new(((tag as i64) << SERIAL_BITS | FIRST_SERIAL, BTreeMap::new())) }
     }
 
     pub(crate) fn insert(&self, object: Arc<T>) -> i64 {
@@ -47,7 +49,7 @@ impl<T> Handles<T> {
     #[cold]
     fn refusal(&self, handle: i64, last: i64) -> Error {
         let kind = self.kind;
-        if (last >> SERIAL_BITS << SERIAL_BITS) < handle && handle <= last {
+        if (last >> SERIAL_BITS << SERIAL_BITS | FIRST_SERIAL) < handle && handle <= last {
             error!(FERRY_ERROR_INVALID_HANDLE, "{kind} {handle:#x} has been destroyed; create another")
         } else {
             error!(

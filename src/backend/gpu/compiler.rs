@@ -167,10 +167,10 @@ impl Compiler {
 
     fn options(&self) -> [String; 3] {
         match &self.target {
-            Target::Amd(id) => [format!("--offload-arch={id}"), "-std=c++14".into(), "-O3".into()],
+            Target::Amd(id) => [format!("--offload-arch={id}"), "-std=c++17".into(), "-O3".into()],
             nvidia => [
                 format!("--gpu-architecture={nvidia}"),
-                "--std=c++14".into(),
+                "--std=c++17".into(),
                 "--device-as-default-execution-space".into(),
             ],
         }

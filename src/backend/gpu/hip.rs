@@ -321,7 +321,8 @@ impl Vendor for Hip {
             array_and_origin: [0; 4],
             address: end.address,
             pitch,
-            width: extent[0],
+            // Only a check reads it, which from ROCm 5.7 refuses memory that ends inside the last slice. 0 skips that.
+            width: 0,
             rows,
         };
         // SAFETY: the caller's promise; the runtime reads the description during the call.

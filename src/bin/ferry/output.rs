@@ -18,6 +18,7 @@ pub fn write_file(path: &Path, inputs: &[&Path], write: impl FnOnce(&mut dyn Wri
         let filled = write(&mut writer).and_then(|()| Ok(writer.flush()?));
         filled.map_err(|error| if error.is::<std::io::Error>() { error.context(cannot()) } else { error })
     };
+    ensure!(path != Path::new("-"), "the output is named -; name a file, or /dev/stdout for standard output");
     let old = path.metadata().ok();
     // A pipe or a device cannot be replaced, and a link is followed.
     if old.as_ref().is_some_and(|it| !it.is_file()) {

@@ -11,7 +11,7 @@ use crate::capi::export::Count;
 use crate::capi::types::*;
 use crate::error::{Error, Result, error, fail};
 use crate::jit::{Argument, Element, KERNELS};
-use crate::kernels::orbitals::{Array, Quantity};
+use crate::kernels::orbitals::{Array, Basis, Quantity};
 use crate::runtime::copy::{self, Side};
 use crate::runtime::maps::Direction;
 use crate::runtime::streams::{Order, STREAMS};
@@ -187,13 +187,13 @@ fn evaluate(
     basis: ferry_basis,
     [transp, point_num, coord, out, stream]: [Optional; 5],
 ) -> Result<()> {
-    let (basis, transp) = (super::orbitals::find(basis)?, transp.required()?);
+    runtime()?;
+    let transp = transp.required()?;
     let letter = transp
         .first_character()
         .ok_or_else(|| error!(FERRY_ERROR_INVALID_ARGUMENT, "transp must be the character 'N' or 'T'"))?;
-    let doubles = |array: Optional| {
-        let array = array.required()?;
-        let (pointer, bytes) = kernel_array(&array)?;
+    let doubles = |array: &Descriptor| {
+        let (pointer, bytes) = kernel_array(array)?;
         if (array.class(), array.element_size()) != (Class::Real, 8) {
             fail!(
                 FERRY_ERROR_INVALID_ARGUMENT,
@@ -204,7 +204,52 @@ fn evaluate(
         Ok(Array { pointer, len: bytes.map(|bytes| bytes / 8) })
     };
     let (points, stream) = (point_num.required()?.integer()?, stream.integer()?.unwrap_or(FERRY_SYNC));
-    basis.evaluate(quantity, letter, points, doubles(coord)?, doubles(out)?, stream).map_err(or_temporary)
+    let (coord, out) = (coord.required()?, out.required()?);
+    Basis::with(basis, |basis| {
+        let (from, to) = (doubles(&coord)?, doubles(&out)?);
+        if points > 0 {
+            check_coord_shape(&coord.shape(), letter, points)?;
+            check_out_shape(&out.shape(), quantity, basis)?;
+        }
+        basis.evaluate(quantity, letter, points, from, to, stream).map_err(or_temporary)
+    })
+}
+
+/// An array with a shape must lie as ferry reads it. The points may take several dimensions.
+fn check_coord_shape(shape: &[isize], transp: u8, points: usize) -> Result<()> {
+    let points_come_first = || {
+        let before_axes = |at: usize| shape[..at].iter().fold(1isize, |product, &it| product.saturating_mul(it));
+        (1..shape.len()).any(|at| before_axes(at) as usize == points && [3, -1].contains(&shape[at]))
+    };
+    match (transp.to_ascii_uppercase(), shape) {
+        (b'N', [first, _, ..]) if *first != 3 => Err(wrong_shape("coord", shape, "(3, point_num), for transp 'N'")),
+        (b'T', [_, _, ..]) if !points_come_first() => {
+            Err(wrong_shape("coord", shape, &format!("({points}, 3), for transp 'T' and this point_num")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_out_shape(shape: &[isize], quantity: Quantity, basis: &Basis) -> Result<()> {
+    let [first, second, rest @ ..] = shape else { return Ok(()) };
+    let orbitals = if quantity.is_molecular() { basis.mo_num().0 } else { basis.set.ao_num() };
+    let five_rows = !quantity.has_derivatives() || rest.is_empty() || *second == 5;
+    // A basis without MOs has a refusal of its own.
+    if orbitals == 0 || (*first as usize == orbitals && five_rows) {
+        return Ok(());
+    }
+    let rows = if quantity.has_derivatives() { " 5," } else { "" };
+    Err(wrong_shape("out", shape, &format!("({orbitals},{rows} point_num), for the {orbitals} orbitals of this basis")))
+}
+
+#[cold]
+fn wrong_shape(name: &str, shape: &[isize], wanted: &str) -> Error {
+    let extents: Vec<_> = shape.iter().map(|&it| if it < 0 { "*".into() } else { it.to_string() }).collect();
+    error!(
+        FERRY_ERROR_INVALID_ARGUMENT,
+        "{name} has shape ({}), not {wanted}; give it that shape, or pass a work array of rank 1",
+        extents.join(", ")
+    )
 }
 
 macro_rules! evaluations {

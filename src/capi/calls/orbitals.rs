@@ -11,8 +11,7 @@ use crate::kernels::orbitals::shells::{BasisSet, Description, MAX_AOS, MAX_NUCLE
 use crate::kernels::orbitals::{Array, BASES, Basis, MAX_MOS, Molecule, Quantity, trexio};
 use crate::runtime::{Pointer, runtime};
 
-#[inline]
-pub(super) fn find(basis: ferry_basis) -> Result<Arc<Basis>> {
+fn find(basis: ferry_basis) -> Result<Arc<Basis>> {
     runtime().and_then(|_| BASES.get(basis))
 }
 

@@ -20,6 +20,10 @@ use crate::error::{Error, Result, fail};
 
 pub const MAX_SOURCE_BYTES: usize = 1 << 20;
 
+/// Follows a parameter's name.
+pub(super) const ONE_NUMBER: &str = "is a reduction, which holds one number and not an array; give each component a parameter of its \
+    own, or use ferry_atomic_add";
+
 /// A source that is ready to compile.
 pub(crate) struct Source {
     /// What messages call it.
@@ -148,9 +152,22 @@ fn find_kernels(mut tokens: &[Token]) -> Parsed<Vec<Signature>> {
             if !statement[statement.len() - 1].is(";") && names.insert(signature.name.clone()) {
                 kernels.push(signature);
             }
+        } else if declares_variable(statement) {
+            let text = "a variable outside a function must be `static const`, since devices do not share it; pass what changes \
+                        as a parameter";
+            return Err(Problem::at(&statement[0], text.into()));
         }
     }
     Ok(kernels)
+}
+
+/// Whether a statement at file scope is plainly a variable that can change, such as `double beta = 0.5;`.
+fn declares_variable(statement: &[Token]) -> bool {
+    let declarator = || statement.iter().take_while(|token| !token.is("="));
+    let is_type = ["struct", "union", "enum"].iter().any(|tag| declarator().any(|token| token.is(tag)));
+    matches!(statement, [first, _, .., last] if first.is_word() && last.is(";"))
+        && !declarator().any(|token| token.is("const") || token.is("("))
+        && (!is_type || (declarator().count() < statement.len() && !declarator().any(|token| token.is("{"))))
 }
 
 /// A declaration up to its `;`, or a function up to the end of its body.
@@ -211,7 +228,25 @@ fn read_signature(tokens: &[Token], typedefs: &Typedefs) -> Parsed<Signature> {
         let text = format!("it may have {FERRY_MAX_ARGS} parameters after its indices; gather the rest in a struct");
         return Err(Problem { status: crate::status::FERRY_ERROR_LIMIT, ..refuse(text) });
     }
+    check_reductions_unindexed(&parameters, &list[close..])?;
     Ok(Signature { name: name.text.to_string(), rank, parameters })
+}
+
+/// Any element but the first would land in some other variable. A member of that name follows `.` or `->`.
+fn check_reductions_unindexed(parameters: &[Parameter], body: &[Token]) -> Parsed<()> {
+    let is_reduction =
+        |name: &Token| parameters.iter().any(|it| matches!(it.role, Role::Reduction(..)) && name.is(&it.name));
+    for window in body.windows(5) {
+        if let [before, name, open, index, close] = window
+            && open.is("[")
+            && !(index.is("0") && close.is("]"))
+            && !(before.is(".") || before.is(">"))
+            && is_reduction(name)
+        {
+            return Err(Problem::at(name, format!("parameter {} {ONE_NUMBER}", name.text)));
+        }
+    }
+    Ok(())
 }
 
 fn role_of(declared: types::Type, tokens: &[Token]) -> std::result::Result<Role, &'static str> {
@@ -219,6 +254,7 @@ fn role_of(declared: types::Type, tokens: &[Token]) -> std::result::Result<Role,
     let reduction = markers.into_iter().find(|(marker, _)| tokens.iter().any(|token| token.is(marker)));
     let levels = declared.pointers + declared.dimensions;
     match (reduction, declared.number) {
+        (Some(_), _) if declared.dimensions > 0 => Err(ONE_NUMBER),
         (Some((_, reduction)), Some(number))
             if levels == 1 && number.bytes >= 4 && number != ENUM && !declared.is_const =>
         {

@@ -124,6 +124,29 @@ fn problems_have_the_line_and_the_parameter() {
 }
 
 #[test]
+fn a_reduction_is_one_number() {
+    let kernel =
+        |parameter: &str, body: &str| format!("FERRY_KERNEL void k(ferry_index i, FERRY_SUM {parameter}) {{ {body} }}");
+    for (parameter, body) in [("double f[3]", ""), ("double *f", "f[1] += 2;"), ("double *f", "f[0 + i] += 2;")] {
+        assert!(refusal(&kernel(parameter, body)).message().contains("parameter f is a reduction, which holds one"));
+    }
+    assert_eq!(kernels(&kernel("double *f", "f[0] += atom.f[1] + next->f[2];")).len(), 1);
+}
+
+#[test]
+fn only_constants_stand_outside_functions() {
+    let with = |statement: &str| format!("FERRY_KERNEL void k(ferry_index i) {{}}\n{statement}");
+    for variable in ["double beta = sqrt(2);", "static int count[3];", "struct s origin = {0};"] {
+        assert!(refusal(&with(variable)).message().starts_with("test.c:2: a variable outside"), "{variable}");
+    }
+    for other in
+        ["static const double t[] = {1};", "enum { A = 1 };", "struct s { int a; };", "struct s;", "int f(int);", ";"]
+    {
+        assert_eq!(kernels(&with(other)).len(), 1, "{other}");
+    }
+}
+
+#[test]
 fn unseen_spacing_makes_no_difference() {
     let clean = "#define REAL \\\n double\nFERRY_KERNEL void f(ferry_index i, REAL *a) {}\n";
     let pasted = "\u{feff}#define REAL \\ \t\r\n\u{a0}double\rFERRY_KERNEL\u{a0}void f(ferry_index\u{2009}i,\u{200b} REAL *a) {}\n";

@@ -27,6 +27,9 @@ FERRY_DECLARE_MATH
 int abs(int);
 long labs(long);
 long long llabs(long long);
+#define abs(x) \
+  _Generic((x) + 0, double: fabs, float: fabsf, long: labs, unsigned long: labs, long long: llabs, \
+           unsigned long long: llabs, default: abs)(x)
 
 static inline int ferry_is_nan(double x) { return x != x; }
 

@@ -25,6 +25,14 @@ FERRY_DEFINE_MATH
 static __device__ inline int abs(int x) { return x < 0 ? -x : x; }
 static __device__ inline long labs(long x) { return x < 0 ? -x : x; }
 static __device__ inline long long llabs(long long x) { return x < 0 ? -x : x; }
+#define FERRY_ABS(T, Result, function) static __device__ inline Result abs(T x) { return function((Result)x); }
+FERRY_ABS(double, double, fabs)
+FERRY_ABS(float, float, fabsf)
+FERRY_ABS(unsigned, int, abs)
+FERRY_ABS(long, long, labs)
+FERRY_ABS(unsigned long, long, labs)
+FERRY_ABS(long long, long long, llabs)
+FERRY_ABS(unsigned long long, long long, llabs)
 static __device__ inline int ferry_is_nan(double x) { return x != x; }
 
 #define FERRY_ATOMIC(T, Native) \

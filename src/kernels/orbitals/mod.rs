@@ -27,7 +27,7 @@ pub(crate) const MAX_MOS: usize = 1 << 20;
 
 pub(crate) static BASES: Handles<Basis> = Handles::new("basis", b'B');
 
-/// The CPU basis that each thread evaluated last. With it, threads that move one electron each share no lock or count.
+/// The CPU basis that each thread evaluated last. With it, threads that evaluate AOs share no lock or count.
 static LAST_USED: PerThread<Option<(ferry_basis, Arc<Basis>)>> = PerThread::new();
 
 pub(crate) struct Basis {
@@ -94,6 +94,14 @@ struct Job {
 }
 
 impl Quantity {
+    pub(crate) fn is_molecular(self) -> bool {
+        matches!(self, Self::MoValue | Self::MoVgl)
+    }
+
+    pub(crate) fn has_derivatives(self) -> bool {
+        matches!(self, Self::AoVgl | Self::MoVgl)
+    }
+
     fn name(self) -> &'static str {
         ["ferry_ao_value", "ferry_ao_vgl", "ferry_mo_value", "ferry_mo_vgl"][self as usize]
     }
@@ -230,7 +238,7 @@ impl Basis {
             ),
         };
         // The lock is held until the work is noted in `uses`, so that `set_mos` cannot slip in between.
-        let mos = matches!(quantity, Quantity::MoValue | Quantity::MoVgl).then(|| self.mos.read());
+        let mos = quantity.is_molecular().then(|| self.mos.read());
         let (tables, orbitals) = match &mos {
             Some(mos) => {
                 mos.as_ref().map(|mos| (&mos.tables, mos.coefficients.len() / self.set.ao_num())).ok_or_else(no_mos)?
@@ -240,7 +248,7 @@ impl Basis {
         if points == 0 {
             return Ok(());
         }
-        let with_derivatives = matches!(quantity, Quantity::AoVgl | Quantity::MoVgl);
+        let with_derivatives = quantity.has_derivatives();
         let per_point = orbitals * if with_derivatives { 5 } else { 1 };
         if points.checked_mul(8 * per_point.max(3)).is_none_or(|bytes| bytes > isize::MAX as usize) {
             fail!(

@@ -50,7 +50,7 @@ pub struct Options {
     /// The points are in angstrom, not bohr. Results stay in atomic units
     #[arg(long, requires = "points", help_heading = "Values at points")]
     angstrom: bool,
-    /// The .npy file to write
+    /// The .npy file to write. A cube file is named by --cube instead
     #[arg(short, long, value_name = "FILE", requires = "points", help_heading = "Values at points")]
     output: Option<PathBuf>,
 

@@ -52,6 +52,7 @@ impl Reached {
 
 /// An array for a kernel on `device`: a mapped host address, which is translated, or whatever [`direct`] takes.
 /// `align` is a power of two.
+#[inline(always)]
 pub(crate) fn for_kernel(
     device: &'static Device,
     name: &str,
@@ -59,6 +60,15 @@ pub(crate) fn for_kernel(
     align: usize,
     writes: bool,
 ) -> Result<Reached> {
+    // The user's own array on the host, which this thread has checked before, needs no lock and no call.
+    let ordinary = device.is_host && !device.checking && span.start & (align - 1) == 0;
+    if ordinary && Block::known_absent(span.anchor) && (!writes || read_only::known_writable(span)) {
+        return Ok(Reached::plain(span.start));
+    }
+    look_up_for_kernel(device, name, span, align, writes)
+}
+
+fn look_up_for_kernel(device: &'static Device, name: &str, span: Span, align: usize, writes: bool) -> Result<Reached> {
     let mapped = if device.is_host { None } else { device.maps.translate(name, span)? };
     let reached = mapped.map_or_else(|| direct(device, name, span, writes), Ok)?;
     if reached.address & (align - 1) != 0 {
@@ -69,14 +79,6 @@ pub(crate) fn for_kernel(
         );
     }
     Ok(reached)
-}
-
-/// What [`for_kernel`] would give, if this thread knows that without a lock: the user's own array, on the host.
-#[inline(always)]
-pub(crate) fn known_for_kernel(device: &Device, span: Span, align: usize, writes: bool) -> Option<Reached> {
-    let ordinary = device.is_host && !device.checking && span.start & (align - 1) == 0;
-    (ordinary && Block::known_absent(span.anchor) && (!writes || read_only::known_writable(span)))
-        .then(|| Reached::plain(span.start))
 }
 
 /// Memory that `device` can use at this very address: ferry's own on that device, registered

@@ -148,10 +148,8 @@ impl Basis {
         let basis = BASES.remove(handle)?;
         basis.destroyed.store(true, Relaxed);
         LAST_USED.with(|last| last.take_if(|(known, _)| *known == handle));
-        let mut mos = basis.mos.write();
-        basis.uses.wait();
-        *mos = None;
-        Ok(())
+        // This waits for the queued work, and frees the MOs at once.
+        basis.set_mos(&[], None)
     }
 
     /// The number of MOs, and whether they have occupations.
@@ -291,10 +289,7 @@ impl Basis {
                 "{name} has room for {len} doubles{by}, but point_num points need {needed}"
             );
         }
-        match reach::known_for_kernel(self.device, span, 8, writes) {
-            Some(reached) => Ok(reached),
-            None => reach::for_kernel(self.device, name, span, 8, writes),
-        }
+        reach::for_kernel(self.device, name, span, 8, writes)
     }
 }
 

@@ -15,7 +15,9 @@ impl Transfer {
     pub(crate) unsafe fn run_now(&self) -> Result<()> {
         // SAFETY: the caller's promise, on each route.
         unsafe {
-            let Some(gpu) = self.dst.gpu.or(self.src.gpu) else { return cpu::copy(self) };
+            let Some(gpu) = self.dst.gpu.or(self.src.gpu) else {
+                return cpu::copy(self.dst.address, self.src.address, self.width, &self.axes);
+            };
             let queue = gpu::Queue::immediate(gpu);
             if queue.can_copy(self)? {
                 return queue.copy(self);

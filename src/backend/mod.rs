@@ -14,24 +14,63 @@ pub(crate) use strides::Axis;
 
 use crate::base::error::Result;
 
-pub(crate) trait Backend: Send + Sync {
-    fn properties(&self) -> &Properties;
+#[derive(Clone, Copy)]
+pub(crate) enum Backend {
+    Cpu(&'static cpu::Cpu),
+    Gpu(&'static gpu::Gpu),
+}
+
+impl Backend {
+    pub(crate) fn properties(self) -> &'static Properties {
+        match self {
+            Self::Cpu(cpu) => cpu.properties(),
+            Self::Gpu(gpu) => gpu.properties(),
+        }
+    }
 
     /// `None` when memory has run out.
-    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Option<usize>>;
+    pub(crate) fn allocate(self, kind: MemoryKind, bytes: usize) -> Result<Option<usize>> {
+        match self {
+            Self::Cpu(cpu) => Ok(cpu.allocate(bytes)),
+            Self::Gpu(gpu) => gpu.allocate(kind, bytes),
+        }
+    }
 
     /// # Safety
-    /// `address` came from `allocate` with this `kind`, and nothing uses it any more.
-    unsafe fn release(&self, kind: MemoryKind, address: usize);
+    /// `address` came from [`Self::allocate`] with this `kind`, and nothing uses it any more.
+    pub(crate) unsafe fn release(self, kind: MemoryKind, address: usize) {
+        // SAFETY: the caller's promise, in each arm.
+        unsafe {
+            match self {
+                Self::Cpu(cpu) => cpu.release(address),
+                Self::Gpu(gpu) => gpu.release(kind, address),
+            }
+        }
+    }
 
-    fn free_memory(&self) -> Result<usize>;
+    pub(crate) fn free_memory(self) -> Result<usize> {
+        match self {
+            Self::Cpu(cpu) => Ok(cpu.free_memory()),
+            Self::Gpu(gpu) => gpu.free_memory(),
+        }
+    }
 
     /// The queue whose work is finished when each call returns.
-    fn immediate_queue(&'static self) -> Queue;
+    pub(crate) fn immediate_queue(self) -> Queue {
+        match self {
+            Self::Cpu(_) => Queue::Cpu(cpu::Queue::immediate()),
+            Self::Gpu(gpu) => Queue::Gpu(gpu::Queue::immediate(gpu)),
+        }
+    }
 
-    fn create_queue(&'static self) -> Result<Queue>;
+    pub(crate) fn create_queue(self) -> Result<Queue> {
+        match self {
+            Self::Cpu(_) => cpu::Queue::with_thread().map(Queue::Cpu),
+            Self::Gpu(gpu) => gpu::Queue::create(gpu).map(Queue::Gpu),
+        }
+    }
 
-    fn gpu(&'static self) -> Option<&'static gpu::Gpu> {
-        None
+    pub(crate) fn gpu(self) -> Option<&'static gpu::Gpu> {
+        if let Self::Gpu(gpu) = self { Some(gpu) } else { None }
     }
 }

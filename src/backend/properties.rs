@@ -11,7 +11,7 @@ pub(crate) enum MemoryKind {
     Pinned,
 }
 
-/// What a device says of itself.
+/// A device's name, sizes and abilities.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Properties {
     pub(crate) backend: &'static str,
@@ -23,7 +23,11 @@ pub(crate) struct Properties {
     pub(crate) driver: String,
     pub(crate) memory: usize,
     pub(crate) compute_units: u32,
+    /// Each of `compute_units` is a pair that shares its registers and shared memory.
+    pub(crate) paired_compute_units: bool,
     pub(crate) wave_size: u32,
+    /// The most shared memory that one block of threads can have; 0 on the CPU.
+    pub(crate) max_shared_bytes: usize,
     pub(crate) managed_memory: bool,
     /// Host and device may touch managed memory at once, and it can be prefetched.
     pub(crate) concurrent_managed: bool,

@@ -49,8 +49,13 @@ pub(crate) fn check(bytes: usize, purpose: &str) -> Result<()> {
     }
 }
 
-pub(crate) fn set_reclaimer(reclaim: fn()) {
-    RECLAIMER.get_or_init(|| reclaim);
+pub(crate) fn set_reclaimer(reclaimer: fn()) {
+    RECLAIMER.get_or_init(|| reclaimer);
+}
+
+/// Empties every pool, on the devices too. The caller must hold none of their locks.
+pub(crate) fn reclaim() {
+    RECLAIMER.get().inspect(|reclaimer| reclaimer());
 }
 
 /// Like [`check`], but it empties the pools before it refuses. The caller must hold none of their locks.
@@ -60,7 +65,7 @@ pub(crate) fn ensure(bytes: usize, purpose: &str) -> Result<()> {
         return Ok(());
     }
     release_reserve_if_low();
-    RECLAIMER.get().inspect(|reclaim| reclaim());
+    reclaim();
     check(bytes, purpose)
 }
 

@@ -59,27 +59,12 @@ const LAUNCHERS: [[&str; 3]; 7] = [
 const INSTALLATION_SUFFIXES: [&str; 10] =
     ["_ROOT", "_HOME", "_DIR", "_PATH", "_PREFIX", "_VERSION", "_LIB", "_LIBS", "_INC", "_INCLUDE"];
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) enum BackendKind {
-    Cuda,
-    Hip,
-    Cpu,
-}
+/// The names of the back ends: each GPU vendor's, and the CPU's.
+pub(crate) const BACKENDS: &[&str] = &["cuda", "hip", "cpu"];
 
-impl BackendKind {
-    pub(crate) const ALL: [Self; 3] = [Self::Cuda, Self::Hip, Self::Cpu];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Cuda => "cuda",
-            Self::Hip => "hip",
-            Self::Cpu => "cpu",
-        }
-    }
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name.trim()))
-    }
+/// The entry of [`BACKENDS`] that a user means.
+pub(crate) fn backend_named(name: &str) -> Option<&'static str> {
+    BACKENDS.iter().copied().find(|known| known.eq_ignore_ascii_case(name.trim()))
 }
 
 /// Which devices the process gets.
@@ -88,7 +73,7 @@ pub(crate) enum Selection {
     Auto,
     AnyGpu,
     /// The listed back ends. An empty list means the host alone.
-    These(Vec<BackendKind>),
+    These(Vec<&'static str>),
 }
 
 pub(crate) struct Settings {
@@ -195,7 +180,7 @@ fn parse_selection(text: &str) -> Option<Selection> {
         "gpu" => Some(Selection::AnyGpu),
         "host" => Some(Selection::These(Vec::new())),
         list => {
-            let kinds: Vec<_> = list.split(',').map(BackendKind::named).collect::<Option<_>>()?;
+            let kinds: Vec<_> = list.split(',').map(backend_named).collect::<Option<_>>()?;
             let distinct = kinds.iter().enumerate().all(|(index, kind)| !kinds[..index].contains(kind));
             distinct.then_some(Selection::These(kinds))
         }
@@ -269,7 +254,7 @@ mod tests {
 
     #[test]
     fn backend_lists_keep_their_order_and_refuse_repeats() {
-        assert_eq!(parse_selection("CPU, hip"), Some(Selection::These(vec![BackendKind::Cpu, BackendKind::Hip])));
+        assert_eq!(parse_selection("CPU, hip"), Some(Selection::These(vec!["cpu", "hip"])));
         assert_eq!(parse_selection("cpu,cpu"), None);
         assert_eq!(parse_selection("gpu,cpu"), None);
     }

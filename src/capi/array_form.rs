@@ -108,7 +108,7 @@ impl FromDescriptor for f64 {
     fn from_descriptor(argument: &Optional) -> Result<Self> {
         let Some(given) = argument.get()? else { return Ok(0.0) };
         let (pointer, is_real) = (given.pointer(), given.class() == Class::Real && given.is_scalar());
-        match (is_real.then(|| pointer.read_bits(given.element_size())).flatten(), given.element_size()) {
+        match (is_real.then(|| given.bits_of(0)).flatten(), given.element_size()) {
             (Some(bits), 4) => Ok(f32::from_bits(bits as u32).into()),
             (Some(bits), 8) => Ok(f64::from_bits(bits as u64)),
             _ => fail!(FERRY_ERROR_INVALID_ARGUMENT, "{} must be one real, of 4 or 8 bytes", pointer.name),

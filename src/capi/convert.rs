@@ -1,5 +1,4 @@
-//! C's pointers as checked Rust values. The caller's promises are taken here, once, so that
-//! the implementations are safe code.
+//! Turns the arguments of a C call into checked Rust values.
 
 use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -8,6 +7,7 @@ use std::path::Path;
 use super::sized::{self, Growable};
 use crate::base::error::{Error, Result, error, fail};
 use crate::runtime::Pointer;
+use crate::runtime::access::check_host_array;
 
 pub(super) trait FromC<C> {
     /// # Safety
@@ -28,15 +28,13 @@ numbers!(c_char, i32, u32, i64, u64, usize, f32, f64);
 
 impl<T> FromC<*const T> for Pointer {
     unsafe fn from_c(value: *const T, name: &'static str) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe { Pointer::vouched(value as usize, name) }
+        Pointer::new(value as usize, name)
     }
 }
 
 impl<T> FromC<*mut T> for Pointer {
     unsafe fn from_c(value: *mut T, name: &'static str) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe { Pointer::vouched(value as usize, name) }
+        Pointer::new(value as usize, name)
     }
 }
 
@@ -71,23 +69,44 @@ pub(super) fn count(value: impl Into<i64>, name: &str) -> Result<usize> {
         .map_err(|_| error!(FERRY_ERROR_INVALID_ARGUMENT, "{name} is {value}; it must not be negative"))
 }
 
+/// The `len` values at `pointer`, which borrows them. An empty array needs no pointer.
+///
+/// # Safety
+/// The pointer is NULL, or has `len` readable values.
+#[inline]
+unsafe fn slice<'a, T>(pointer: &'a *const T, name: &str, len: usize) -> Result<&'a [T]> {
+    match len {
+        0 => Ok(&[]),
+        _ if pointer.is_null() => Err(null(name)),
+        // SAFETY: the caller's promise.
+        _ => Ok(unsafe { std::slice::from_raw_parts(*pointer, len) }),
+    }
+}
+
+/// Like [`slice`], for an array that users might have put on a device by mistake.
+///
+/// # Safety
+/// If the pointer is plain host memory, it has `len` readable values.
+pub(super) unsafe fn host_slice<'a, T>(pointer: &'a *const T, name: &'static str, len: usize) -> Result<&'a [T]> {
+    check_host_array::<T>(Pointer::new(*pointer as usize, name), len, false)?;
+    // SAFETY: the caller's promise, and ferry's own memory has just been checked.
+    unsafe { slice(pointer, name, len) }
+}
+
 impl<T> In<T> {
-    /// An empty slice needs no pointer.
+    /// # Safety
+    /// The header gives the argument `len` values.
     #[inline]
-    pub(super) fn slice<'a>(&self, len: usize) -> Result<&'a [T]> {
-        match len {
-            0 => Ok(&[]),
-            _ if self.0.is_null() => Err(null(self.1)),
-            // SAFETY: the promise taken in `from_c`.
-            _ => Ok(unsafe { std::slice::from_raw_parts(self.0, len) }),
-        }
+    pub(super) unsafe fn slice(&self, len: usize) -> Result<&[T]> {
+        // SAFETY: the caller's promise, and the one taken in `from_c`.
+        unsafe { slice(&self.0, self.1, len) }
     }
 
-    /// [`Self::slice`] for an array that users might have put on a device by mistake.
-    pub(super) fn host_slice<'a>(&self, len: usize) -> Result<&'a [T]> {
-        // SAFETY: the promise taken in `from_c`.
-        crate::runtime::access::host_array::<T>(unsafe { Pointer::vouched(self.0 as usize, self.1) }, len, false)?;
-        self.slice(len)
+    /// # Safety
+    /// The header gives the argument `len` values.
+    pub(super) unsafe fn host_slice(&self, len: usize) -> Result<&[T]> {
+        // SAFETY: the caller's promise, and the one taken in `from_c`.
+        unsafe { host_slice(&self.0, self.1, len) }
     }
 
     /// A structure that starts with its size.
@@ -105,22 +124,22 @@ impl<T> In<T> {
 }
 
 impl In<c_void> {
-    pub(super) fn bytes<'a>(&self, len: usize) -> Result<&'a [u8]> {
-        In(self.0.cast::<u8>(), self.1).slice(len)
+    pub(super) fn into_bytes(self) -> In<u8> {
+        In(self.0.cast(), self.1)
     }
 }
 
 impl In<c_char> {
-    pub(super) fn bytes<'a>(&self) -> Result<&'a [u8]> {
+    pub(super) fn bytes(&self) -> Result<&[u8]> {
         // SAFETY: the promise taken in `from_c`: the text is NUL-terminated.
         if self.0.is_null() { Err(null(self.1)) } else { Ok(unsafe { CStr::from_ptr(self.0) }.to_bytes()) }
     }
 
-    pub(super) fn text<'a>(&self) -> Result<std::borrow::Cow<'a, str>> {
+    pub(super) fn text(&self) -> Result<std::borrow::Cow<'_, str>> {
         self.bytes().map(String::from_utf8_lossy)
     }
 
-    pub(super) fn path<'a>(&self) -> Result<&'a Path> {
+    pub(super) fn path(&self) -> Result<&Path> {
         self.bytes().map(|bytes| OsStr::from_bytes(bytes).as_ref())
     }
 }
@@ -147,15 +166,16 @@ impl<T: Copy> Out<T> {
     }
 
     /// Checks an array that has room for `room` elements, and gives the first `len` to fill.
-    pub(super) fn host_slice<'a>(&self, len: usize, room: usize) -> Result<&'a mut [T]> {
+    ///
+    /// # Safety
+    /// The header gives the argument `room` values.
+    pub(super) unsafe fn host_slice(&mut self, len: usize, room: usize) -> Result<&mut [T]> {
         if room < len {
             fail!(FERRY_ERROR_OUT_OF_RANGE, "{} has room for {room} values, but {len} are needed", self.1);
         }
-        // SAFETY: the promise taken in `from_c`; `host_array` refuses NULL.
-        unsafe {
-            crate::runtime::access::host_array::<T>(Pointer::vouched(self.0 as usize, self.1), len, true)?;
-            Ok(if len == 0 { &mut [] } else { std::slice::from_raw_parts_mut(self.0, len) })
-        }
+        check_host_array::<T>(Pointer::new(self.0 as usize, self.1), len, true)?;
+        // SAFETY: the caller's promise, and the one taken in `from_c`. The check has refused NULL.
+        Ok(if len == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(self.0, len) } })
     }
 
     pub(super) fn is_null(&self) -> bool {

@@ -153,8 +153,7 @@ impl Descriptor<'_> {
 
     /// The address of the first element.
     pub(super) fn pointer(&self) -> Pointer {
-        // SAFETY: the descriptor describes the caller's own variable.
-        unsafe { Pointer::vouched(self.header.address, self.name) }
+        Pointer::new(self.header.address, self.name)
     }
 
     pub(super) fn first_character(&self) -> Option<u8> {
@@ -163,16 +162,21 @@ impl Descriptor<'_> {
         is_text.then(|| unsafe { (self.header.address as *const u8).read() })
     }
 
-    /// The bits of an element of at most 8 bytes, sign-extended, `offset` bytes from the first.
-    fn bits_at(&self, offset: isize) -> Option<i64> {
-        // SAFETY: the element is one of the caller's.
-        unsafe { Pointer::vouched(self.header.address.wrapping_add_signed(offset), self.name) }
-            .read_bits(self.element_size())
+    /// The bits of element `index` of a scalar or a list, sign-extended; `None` if there is no such element of at most 8 bytes.
+    pub(super) fn bits_of(&self, index: isize) -> Option<i64> {
+        let offset = match self.dimensions {
+            [] if index == 0 => 0,
+            [list] if (0..list.extent).contains(&index) => index * list.stride,
+            _ => return None,
+        };
+        let element = Pointer::new(self.header.address.wrapping_add_signed(offset), self.name);
+        // SAFETY: the descriptor describes the caller's own variable, and the element is one of it.
+        (self.header.address != 0).then(|| unsafe { element.read_bits(self.element_size()) })?
     }
 
     pub(super) fn integer<T: TryFrom<i64>>(&self) -> Result<T> {
         let name = self.name;
-        let value = (self.class() == Class::Integer && self.is_scalar()).then(|| self.bits_at(0)).flatten();
+        let value = (self.class() == Class::Integer && self.is_scalar()).then(|| self.bits_of(0)).flatten();
         let value =
             value.ok_or_else(|| error!(FERRY_ERROR_INVALID_ARGUMENT, "{name} must be one integer, of any kind"))?;
         T::try_from(value)
@@ -182,9 +186,9 @@ impl Descriptor<'_> {
     /// One integer, or a list of up to three.
     pub(super) fn short_integer_list(&self) -> Result<SmallVec<[i64; 3]>> {
         let list = match (self.class(), self.dimensions) {
-            (Class::Integer, []) => self.bits_at(0).map(|value| [value].into_iter().collect()),
+            (Class::Integer, []) => self.bits_of(0).map(|value| [value].into_iter().collect()),
             (Class::Integer, [only @ Dimension { extent: 1..=3, .. }]) => {
-                (0..only.extent).map(|at| self.bits_at(at * only.stride)).collect()
+                (0..only.extent).map(|at| self.bits_of(at)).collect()
             }
             _ => None,
         };

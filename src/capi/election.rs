@@ -4,13 +4,11 @@
 //! scripts and `strip`, so every copy can find every other. Code here may run in a copy that is
 //! later unloaded: it uses no lock, thread or thread-local of its own, and allocates nothing.
 
-use std::arch::global_asm;
 use std::ffi::{c_char, c_int};
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::base::library::each_loaded_object;
-use crate::capi::declarations::TABLE;
 
 /// The start of every version's table. The entry points follow, in an order that only grows.
 #[repr(C)]
@@ -32,35 +30,42 @@ struct Anchor {
     table: *const TableHead,
 }
 
-const NOTE_NAME: &[u8] = b"ferry\0";
-const NOTE_TYPE: u32 = 1;
+pub(super) const NOTE_NAME: &[u8] = b"ferry\0";
+pub(super) const NOTE_TYPE: u32 = 1;
 
-// One block, so that anchor, note and constructor leave a static archive together.
-global_asm!(
-    ".pushsection .data.ferry_anchor, \"aw\", %progbits",
-    ".balign 8",
-    ".globl __ferry_anchor",
-    ".hidden __ferry_anchor",
-    "__ferry_anchor:",
-    ".quad 0",
-    ".quad {table}",
-    ".popsection",
-    ".pushsection .note.ferry, \"aR\", %note",
-    ".balign 4",
-    ".long {name_size}, 8, {note_type}",
-    ".asciz \"ferry\"",
-    ".balign 4",
-    ".quad __ferry_anchor - .",
-    ".popsection",
-    ".pushsection .init_array.00100, \"aw\", %init_array",
-    ".balign 8",
-    ".quad {elect}",
-    ".popsection",
-    table = sym TABLE,
-    elect = sym elect,
-    name_size = const NOTE_NAME.len(),
-    note_type = const NOTE_TYPE,
-);
+/// Defines this copy's anchor, which points to `$table`, with its note and its constructor. They are one block, so that
+/// the linker takes them from a static archive together.
+macro_rules! anchor {
+    ($table:path) => {
+        std::arch::global_asm!(
+            ".pushsection .data.ferry_anchor, \"aw\", %progbits",
+            ".balign 8",
+            ".globl __ferry_anchor",
+            ".hidden __ferry_anchor",
+            "__ferry_anchor:",
+            ".quad 0",
+            ".quad {table}",
+            ".popsection",
+            ".pushsection .note.ferry, \"aR\", %note",
+            ".balign 4",
+            ".long {name_size}, 8, {note_type}",
+            ".asciz \"ferry\"",
+            ".balign 4",
+            ".quad __ferry_anchor - .",
+            ".popsection",
+            ".pushsection .init_array.00100, \"aw\", %init_array",
+            ".balign 8",
+            ".quad {elect}",
+            ".popsection",
+            table = sym $table,
+            elect = sym $crate::capi::election::elect,
+            name_size = const $crate::capi::election::NOTE_NAME.len(),
+            note_type = const $crate::capi::election::NOTE_TYPE,
+        );
+    };
+}
+
+pub(super) use anchor;
 
 unsafe extern "C" {
     #[link_name = "__ferry_anchor"]
@@ -69,7 +74,7 @@ unsafe extern "C" {
 
 fn own_anchor() -> &'static Anchor {
     let anchor = &raw const ANCHOR;
-    // SAFETY: the block above defines it with this layout, and only its atomic field is ever written.
+    // SAFETY: `anchor!` defines it with this layout, and only its atomic field is ever written.
     unsafe { &*anchor }
 }
 
@@ -82,7 +87,7 @@ pub(crate) fn owner() -> *const TableHead {
 
 /// Adopts the owner, or names one. Runs as a constructor, or at a call that comes even earlier.
 #[cold]
-extern "C" fn elect() -> *const TableHead {
+pub(super) extern "C" fn elect() -> *const TableHead {
     let ours = own_anchor();
     let mut winner = standing_owner();
     if winner.is_none() {
@@ -111,7 +116,8 @@ fn standing_owner() -> Option<*const TableHead> {
     let voted = |anchor: &Anchor| Some(anchor.owner.load(Ordering::Acquire).cast_const()).filter(|t| !t.is_null());
     let mut owner = voted(own_anchor());
     each_loaded_object(|object, segments| {
-        owner = owner.or_else(|| voted(anchor_of(object, segments)?));
+        // SAFETY: the records are the loader's, and it holds its lock.
+        owner = owner.or_else(|| voted(unsafe { anchor_of(object, segments) }?));
         owner.is_some()
     });
     owner
@@ -121,7 +127,8 @@ fn standing_owner() -> Option<*const TableHead> {
 fn main_program_table() -> Option<*const TableHead> {
     let mut table = None;
     each_loaded_object(|object, segments| {
-        table = anchor_of(object, segments).map(|anchor| anchor.table);
+        // SAFETY: the records are the loader's, and it holds its lock.
+        table = unsafe { anchor_of(object, segments) }.map(|anchor| anchor.table);
         true
     });
     // SAFETY: the loader relocates the program before it runs any constructor, and every table has a head.
@@ -129,7 +136,9 @@ fn main_program_table() -> Option<*const TableHead> {
     table.filter(|&table| age(table) >= age(own_anchor().table))
 }
 
-fn anchor_of<'a>(object: &'a libc::dl_phdr_info, segments: &[libc::Elf64_Phdr]) -> Option<&'a Anchor> {
+/// # Safety
+/// The loader gave both records, for an object that is still loaded.
+unsafe fn anchor_of<'a>(object: &'a libc::dl_phdr_info, segments: &[libc::Elf64_Phdr]) -> Option<&'a Anchor> {
     segments.iter().filter(|segment| segment.p_type == libc::PT_NOTE).find_map(|segment| {
         let start = object.dlpi_addr.wrapping_add(segment.p_vaddr) as *const u8;
         // SAFETY: a note segment of a loaded object is mapped and readable.

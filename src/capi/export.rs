@@ -1,16 +1,15 @@
 //! Makes the table of entry points from the declarations. Each entry has a guard, and an export that calls through
 //! the table of the owner: the one copy of ferry that serves this process.
 
-use std::ffi::{c_char, c_int, c_void};
 use std::fmt;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::election::TableHead;
 use super::last_error;
+use super::results::IntoC;
 use crate::base::error::{Error, Result, print_line};
-use crate::base::status::{self, FERRY_ERROR_VERSION, FERRY_SUCCESS};
-use crate::base::types::ferry_arg;
-use crate::capi::election::TableHead;
+use crate::base::status::{self, FERRY_ERROR_VERSION};
 use crate::runtime::{float_traps, process};
 
 /// Major, minor and patch, in 16 bits each.
@@ -25,46 +24,6 @@ pub(crate) const VERSION: u64 = {
         | number(env!("CARGO_PKG_VERSION_MINOR")) << 16
         | number(env!("CARGO_PKG_VERSION_PATCH"))
 };
-
-/// An implementation's result. Its type decides what the C function returns, on success and on failure.
-pub(super) trait IntoC {
-    type C: fmt::Debug;
-    fn into_c(self) -> Self::C;
-    fn failure(status: c_int) -> Self::C;
-}
-
-/// A device number or a rank, where a negative result is a status.
-pub(super) struct ValueOrStatus(pub(super) c_int);
-
-/// A count, where 0 also means failure.
-pub(super) struct Count<T>(pub(super) T);
-
-macro_rules! into_c_results {
-    ($($rust:ty => $c:ty: |$value:pat_param| $success:expr, |$status:pat_param| $failure:expr;)*) => {$(
-        impl IntoC for $rust {
-            type C = $c;
-            fn into_c(self) -> $c {
-                let $value = self;
-                $success
-            }
-            fn failure($status: c_int) -> $c {
-                $failure
-            }
-        }
-    )*};
-}
-into_c_results! {
-    () => c_int: |()| FERRY_SUCCESS, |status| status;
-    ValueOrStatus => c_int: |ValueOrStatus(number)| number, |status| status;
-    bool => c_int: |flag| flag.into(), |_| 0;
-    Count<c_int> => c_int: |Count(count)| count, |_| 0;
-    Count<i64> => i64: |Count(count)| count, |_| 0;
-    u64 => u64: |number| number, |_| 0;
-    f64 => f64: |number| number, |_| f64::NAN;
-    usize => *mut c_void: |address| address as *mut c_void, |_| std::ptr::null_mut();
-    *const c_char => *const c_char: |text| text, |_| std::ptr::null();
-    ferry_arg => ferry_arg: |argument| argument, |_| ferry_arg::default();
-}
 
 /// Runs an implementation in the owner. Floating-point traps are off, and a panic or an error becomes a C result.
 #[inline(always)]
@@ -100,15 +59,13 @@ fn record_failure(name: &str, error: &Error, call: Option<String>) {
 /// Fails a call that the owner is too old to have. This runs in a copy that may be unloaded
 /// later, so it allocates nothing.
 #[cold]
-pub(super) fn missing<R: IntoC>(owner: *const TableHead, name: &str, _body: impl FnOnce() -> Result<R>) -> R::C {
+pub(super) fn missing<R: IntoC>(head: &TableHead, name: &str, _body: impl FnOnce() -> Result<R>) -> R::C {
     struct Version(u64);
     impl fmt::Display for Version {
         fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             write!(f, "{}.{}.{}", self.0 >> 32, self.0 >> 16 & 0xffff, self.0 & 0xffff)
         }
     }
-    // SAFETY: every version's table starts with a whole head.
-    let head = unsafe { &*owner };
     let mut message = std::io::Cursor::new([0; 400]);
     // A message that is too long is cut.
     let _ = write!(
@@ -147,6 +104,8 @@ macro_rules! entry_points {
             $($name: $name::guarded, $($array_form: $array_form::guarded,)?)*
         };
 
+        $crate::capi::election::anchor!(TABLE);
+
         $(
             entry_points!(@c_form $(#[doc = $doc])* $name $parameters -> $result);
             $(entry_points!(@array_form $array_form of $name $parameters -> $result);)?
@@ -166,7 +125,9 @@ macro_rules! entry_points {
                 use $crate::capi::array_form::{FromDescriptor, or_temporary};
                 // SAFETY: the Fortran compiler passes a whole descriptor, or NULL for an absent argument.
                 $(let $arg = unsafe { $crate::capi::convert::FromC::from_c($arg, stringify!($arg)) };)*
-                $crate::capi::calls::$name($(FromDescriptor::from_descriptor(&$arg)?),*).map_err(or_temporary)
+                #[allow(unused_unsafe, reason = "an implementation may be safe")]
+                // SAFETY: the caller keeps the header's contract for each array.
+                unsafe { $crate::capi::calls::$name($(FromDescriptor::from_descriptor(&$arg)?),*) }.map_err(or_temporary)
             }
         );
     };
@@ -194,9 +155,10 @@ macro_rules! entry_points {
         pub unsafe extern "C" fn $name($($arg: $type),*) -> $result {
             let owner = $crate::capi::election::owner();
             let end_of_entry = std::mem::offset_of!(Table, $name) + size_of::<usize>();
-            // SAFETY: every table has a head.
-            if unsafe { (*owner).size } < end_of_entry {
-                return $crate::capi::export::missing(owner, stringify!($name), $body);
+            // SAFETY: every version's table starts with a whole head, and the owner is never unloaded.
+            let head = unsafe { &*owner };
+            if head.size < end_of_entry {
+                return $crate::capi::export::missing(head, stringify!($name), $body);
             }
             // SAFETY: the table is long enough to hold this entry, whose place and type never change. No reference is formed.
             unsafe { ((&raw const (*owner.cast::<Table>()).$name).read())($($arg),*) }
@@ -204,8 +166,11 @@ macro_rules! entry_points {
     };
 
     (@body $name:ident $($arg:ident)*) => {
-        // SAFETY: the caller keeps the header's contract for each pointer.
-        move || $crate::capi::calls::$name($(unsafe { $crate::capi::convert::FromC::from_c($arg, stringify!($arg)) }),*)
+        move || {
+            #[allow(unused_unsafe, reason = "some calls take no pointer")]
+            // SAFETY: the caller keeps the header's contract for each pointer.
+            unsafe { $crate::capi::calls::$name($($crate::capi::convert::FromC::from_c($arg, stringify!($arg))),*) }
+        }
     };
 }
 

@@ -8,4 +8,5 @@ mod descriptor;
 mod election;
 mod export;
 mod last_error;
+mod results;
 mod sized;

@@ -6,9 +6,10 @@ use smallvec::SmallVec;
 
 use crate::backend::MemoryKind;
 use crate::base::error::{Error, Result, error, fail};
+use crate::base::status::FERRY_ERROR_READ_ONLY;
 use crate::language::parse::{Class, ONE_NUMBER, Parameter, Reduction, Role, ScalarType, Signature};
-use crate::runtime::access::{self, CheckedRange};
-use crate::runtime::{Device, Pointer, Span, runtime};
+use crate::launch::Launch;
+use crate::runtime::{Pointer, Span};
 
 /// Leaves room above every index for a loop's last step.
 const MAX_ITERATIONS: usize = 1 << 62;
@@ -43,20 +44,19 @@ pub(crate) enum Argument {
     },
 }
 
-/// A launch that has been checked.
-pub(super) struct BoundArguments {
+/// The extents and the arguments of one launch, checked. It holds no memory, so a stream's thread may have a copy.
+#[derive(Clone)]
+pub(super) struct Job {
+    /// The kernel's index among those of its source.
+    pub(super) kernel: usize,
     pub(super) extent: [usize; 3],
     pub(super) iterations: usize,
-    /// By parameter: its bits or its address on the device.
+    /// Each parameter's bits, or its address on the device.
     pub(super) values: SmallVec<[u64; 12]>,
     pub(super) totals: SmallVec<[Total; 2]>,
-    /// The memory in use, with the number of its parameter.
-    pub(super) arrays: SmallVec<[(usize, CheckedRange); 6]>,
-    /// The size of those arrays whose size is known.
-    pub(super) bytes: usize,
-    /// The stated sizes of the arrays that are not of numbers, each with the number of its parameter.
+    /// For each array of structures whose size was given: the parameter's index, and that size.
     pub(super) sizes: Vec<(usize, usize)>,
-    /// Under `FERRY_CHECK`: for each array, its parameter's number, and its allocation if that has guard zones.
+    /// Under `FERRY_CHECK`, for each array: the parameter's index, and the allocation if that has guard zones.
     pub(super) watched: Vec<(usize, Option<Span>)>,
 }
 
@@ -87,13 +87,18 @@ impl Element {
     }
 }
 
-impl BoundArguments {
+impl Job {
+    /// Checks the arguments of the kernel with index `kernel`, and adds their memory to `launch`.
+    ///
+    /// # Safety
+    /// Each argument on the host is readable for the size that it states.
     #[inline]
-    pub(super) fn new(
-        signature: &Signature,
+    pub(super) unsafe fn new<'a>(
+        kernel: usize,
+        signature: &'a Signature,
         extent: &[i64],
         arguments: &[Argument],
-        device: &'static Device,
+        launch: &mut Launch<'a>,
     ) -> Result<Self> {
         let Signature { name, rank, parameters } = signature;
         if extent.len() != *rank {
@@ -113,47 +118,45 @@ impl BoundArguments {
                 arguments.len()
             );
         }
-        let mut bound = Self {
+        let mut job = Self {
+            kernel,
             extent: [1; 3],
             iterations: 0,
             values: SmallVec::new(),
             totals: SmallVec::new(),
-            arrays: SmallVec::new(),
-            bytes: 0,
             sizes: Vec::new(),
             watched: Vec::new(),
         };
         for (at, &count) in extent.iter().enumerate() {
             let negative = |_| error!(FERRY_ERROR_INVALID_ARGUMENT, "extent[{at}] is {count}; it must not be negative");
-            bound.extent[at] = count.try_into().map_err(negative)?;
+            job.extent[at] = count.try_into().map_err(negative)?;
         }
-        bound.iterations = bound.extent.iter().fold(1, |product: usize, &count| product.saturating_mul(count));
-        if bound.iterations > MAX_ITERATIONS {
+        job.iterations = job.extent.iter().fold(1, |product: usize, &count| product.saturating_mul(count));
+        if job.iterations > MAX_ITERATIONS {
             fail!(FERRY_ERROR_INVALID_ARGUMENT, "extent is {extent:?}, whose product overflows; the limit is 2^62");
         }
         for (parameter, argument) in parameters.iter().zip(arguments) {
-            let value = bound
-                .bind(name, parameter, argument, device)
+            // SAFETY: the caller's promise.
+            let value = unsafe { job.bind(name, parameter, argument, launch) }
                 .map_err(|error| error.about(format_args!("kernel {name}")))?;
-            bound.values.push(value);
+            job.values.push(value);
         }
-        Ok(bound)
+        Ok(job)
     }
 
-    /// A copy for a stream's thread. It holds no memory, since freeing that may wait for the stream.
-    pub(super) fn for_queue(&self) -> Self {
-        let (values, totals, watched) = (self.values.clone(), self.totals.clone(), self.watched.clone());
-        Self { values, totals, watched, arrays: SmallVec::new(), sizes: Vec::new(), ..*self }
-    }
-
+    /// Checks one argument, and gives the bits that the kernel gets for it.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
     #[inline]
-    fn bind(
+    unsafe fn bind<'a>(
         &mut self,
         kernel: &str,
-        parameter: &Parameter,
+        parameter: &'a Parameter,
         argument: &Argument,
-        device: &'static Device,
+        launch: &mut Launch<'a>,
     ) -> Result<u64> {
+        let device = launch.device();
         let name = parameter.name.as_str();
         let mismatch = || mismatch(parameter, argument);
         let (pointer, bytes, given) = match (parameter.role, *argument) {
@@ -165,15 +168,16 @@ impl BoundArguments {
             }
             (Role::Value(number), Argument::Variable { pointer, element }) => {
                 let both_whole = !element.is_float && number.class != Class::Float;
-                let bits = pointer.read_bits(element.bytes).filter(|_| both_whole || element.is(number));
+                // SAFETY: the caller's promise.
+                let bits = unsafe { pointer.read_bits(element.bytes) }.filter(|_| both_whole || element.is(number));
                 return value(name, number, element, bits.ok_or_else(mismatch)? as u64);
             }
             (Role::Array { element: None, .. }, Argument::Structure { pointer }) => {
-                (pointer.called("argument"), None, None)
+                (pointer.renamed("argument"), None, None)
             }
             (Role::Value(_), _) | (_, Argument::Value { .. } | Argument::Structure { .. }) => return Err(mismatch()),
-            (_, Argument::Array { pointer, bytes, element }) => (pointer.called("argument"), bytes, element),
-            (_, Argument::Variable { pointer, element, .. }) => (pointer.called("argument"), None, Some(element)),
+            (_, Argument::Array { pointer, bytes, element }) => (pointer.renamed("argument"), bytes, element),
+            (_, Argument::Variable { pointer, element, .. }) => (pointer.renamed("argument"), None, Some(element)),
         };
         let (wanted, writes) = match parameter.role {
             Role::Array { element, writes, .. } => (element, writes),
@@ -183,7 +187,7 @@ impl BoundArguments {
             return Err(mismatch());
         }
         let span = |bytes| pointer.span(0, bytes).map_err(|error| error.about(format_args!("parameter {name}")));
-        let reached = match parameter.role {
+        match parameter.role {
             Role::Reduction(reduction, number) => {
                 if bytes.is_some_and(|bytes| bytes < number.bytes) {
                     fail!(
@@ -195,7 +199,7 @@ impl BoundArguments {
                 if bytes.is_some_and(|bytes| bytes > number.bytes) {
                     fail!(FERRY_ERROR_INVALID_ARGUMENT, "parameter {name} {ONE_NUMBER}");
                 }
-                if !device.is_host && device.maps.holds(span(number.bytes)?) {
+                if !device.is_host && device.maps().holds(span(number.bytes)?) {
                     fail!(
                         FERRY_ERROR_INVALID_ARGUMENT,
                         "parameter {name} is a reduction, whose result goes to the host's variable, but that is mapped, and a \
@@ -205,39 +209,34 @@ impl BoundArguments {
                 let about = |error: Error| {
                     error.about(format_args!("parameter {name} is a reduction, whose result goes to a host variable"))
                 };
-                let reached =
-                    access::direct(runtime()?.host(), "its argument", span(number.bytes)?, true).map_err(about)?;
-                let kind =
-                    reached.allocation.as_ref().filter(|block| block.device.gpu.is_some()).map(|block| block.kind);
-                self.totals.push(Total { address: reached.address, kind, number, reduction });
-                reached
+                let variable = launch.host_variable(name, span(number.bytes)?).map_err(about)?;
+                let of_gpu = variable.allocation.as_ref().filter(|allocation| allocation.device.gpu.is_some());
+                let (address, kind) = (variable.address, of_gpu.map(|allocation| allocation.kind));
+                self.totals.push(Total { address, kind, number, reduction });
+                Ok(address as u64)
             }
-            _ if self.iterations == 0 || bytes == Some(0) => CheckedRange::NOTHING,
+            _ if self.iterations == 0 || bytes == Some(0) => Ok(0),
             _ => {
                 let align = wanted.map_or(1, |number| number.bytes);
-                self.bytes = self.bytes.saturating_add(bytes.unwrap_or(0));
                 if let Some(bytes) = bytes {
+                    launch.bytes = launch.bytes.saturating_add(bytes);
                     self.sizes.extend(wanted.is_none().then_some((self.values.len(), bytes)));
                     if device.checking && !writes {
-                        device.maps.warn_if_stale(&format!("kernel {kernel}: {name}"), pointer, bytes)?;
+                        // SAFETY: the caller's promise.
+                        unsafe { device.maps().warn_if_stale(&format!("kernel {kernel}: {name}"), pointer, bytes) }?;
                     }
                 }
-                let owner = || format!("kernel {kernel}: parameter {name}: ");
-                access::for_kernel_of(&owner, device, "its array", span(bytes.unwrap_or(align))?, align, writes)
-                    .map_err(|error| match error.status() {
-                        crate::base::status::FERRY_ERROR_READ_ONLY => {
-                            error.about(format_args!("parameter {name} is not declared const"))
-                        }
-                        _ => error.about(format_args!("parameter {name}")),
-                    })?
+                let about = |error: Error| match error.status() {
+                    FERRY_ERROR_READ_ONLY => error.about(format_args!("parameter {name} is not declared const")),
+                    _ => error.about(format_args!("parameter {name}")),
+                };
+                let array = launch.argument(name, span(bytes.unwrap_or(align))?, align, writes).map_err(about)?;
+                if device.checking {
+                    self.watched.push((self.values.len(), array.guarded_span()));
+                }
+                Ok(array.address as u64)
             }
-        };
-        if device.checking && reached.address != 0 && matches!(parameter.role, Role::Array { .. }) {
-            self.watched.push((self.values.len(), reached.guarded_span()));
         }
-        let address = reached.address as u64;
-        self.arrays.push((self.values.len(), reached));
-        Ok(address)
     }
 }
 

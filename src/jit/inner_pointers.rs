@@ -6,57 +6,60 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use super::arguments::BoundArguments;
+use super::arguments::Job;
 use crate::base::error::{Error, Result, print_line};
 use crate::base::status::FERRY_ERROR_INVALID_POINTER;
 use crate::language::check::facts::InnerPointers;
 use crate::language::parse::Signature;
-use crate::runtime::access::{self, CheckedRange};
-use crate::runtime::{Device, Span, copy};
+use crate::launch::Launch;
+use crate::runtime::{CheckedRange, Device, Span, access, copy};
 
-/// Without `FERRY_CHECK`, a kernel looks at so many arrays, and at so much of each. Each look waits for the device.
-const MAX_LOOKS: usize = 16;
+/// Without `FERRY_CHECK`, a kernel inspects only this many arrays, and this much of each, since it must wait for each.
+const MAX_INSPECTED: usize = 16;
 const MAX_BYTES: usize = 64 << 10;
 const MAX_CHECKED_BYTES: usize = 16 << 20;
 
-/// One kernel's record.
+/// What one kernel has inspected so far.
 #[derive(Default)]
-pub(super) struct Looks {
+pub(super) struct InnerPointerCheck {
     is_over: AtomicBool,
     /// Each array's address, and how many copies had gone into its allocation.
     seen: Mutex<Vec<(usize, u32)>>,
 }
 
-impl Looks {
+impl InnerPointerCheck {
+    /// # Safety
+    /// The arrays have the sizes that `job` states, and the kernel reads at least their first elements.
     #[inline]
-    pub(super) fn check(
+    pub(super) unsafe fn check(
         &self,
         all: &[InnerPointers],
         kernel: &Signature,
-        bound: &BoundArguments,
-        device: &'static Device,
+        job: &Job,
+        launch: &Launch,
     ) -> Result<()> {
         if all.is_empty() || self.is_over.load(Ordering::Relaxed) {
-            Ok(())
-        } else {
-            self.look(all, kernel, bound, device)
+            return Ok(());
         }
+        // SAFETY: the caller's promise.
+        unsafe { self.inspect(all, kernel, job, launch) }
     }
 
+    /// # Safety
+    /// As for [`Self::check`].
     #[cold]
-    fn look(
-        &self,
-        all: &[InnerPointers],
-        kernel: &Signature,
-        bound: &BoundArguments,
-        device: &'static Device,
-    ) -> Result<()> {
+    unsafe fn inspect(&self, all: &[InnerPointers], kernel: &Signature, job: &Job, launch: &Launch) -> Result<()> {
+        let device = launch.device();
         for pointers in all {
-            let given = bound.arrays.iter().find(|(at, array)| *at == pointers.parameter && array.address != 0);
-            let Some((at, array)) = given.filter(|(_, array)| device.checking || self.is_new(array)) else { continue };
-            let stated = bound.sizes.iter().find(|(sized, _)| sized == at).map(|&(_, bytes)| bytes);
-            let Some((member, address)) = unreachable_member(pointers, array, stated, device)? else { continue };
-            let name = &kernel.parameters[*at].name;
+            let name = &kernel.parameters[pointers.parameter].name;
+            let Some(array) = launch.array_named(name).filter(|array| device.checking || self.is_new(array)) else {
+                continue;
+            };
+            let stated =
+                job.sizes.iter().find(|(parameter, _)| *parameter == pointers.parameter).map(|&(_, bytes)| bytes);
+            // SAFETY: the caller's promise.
+            let found = unsafe { unreachable_member(pointers, array, stated, device) }?;
+            let Some((member, address)) = found else { continue };
             let text = format!(
                 "kernel {}: {name}{member} holds {address:#x}, which {device} cannot reach: a map copies a pointer, and not \
                  what it points to. Pass that array as a parameter of its own, or map it and store what ferry_get_mapped_ptr \
@@ -77,7 +80,7 @@ impl Looks {
         let (key, mut seen) =
             ((array.address, array.allocation.as_ref().map_or(0, |block| block.copies())), self.seen.lock());
         let is_new = !seen.contains(&key);
-        if is_new && seen.len() == MAX_LOOKS {
+        if is_new && seen.len() == MAX_INSPECTED {
             self.is_over.store(true, Ordering::Relaxed);
             return false;
         }
@@ -86,8 +89,11 @@ impl Looks {
     }
 }
 
-/// Its name after the array's, and what it holds.
-fn unreachable_member(
+/// The first pointer in `array` that the device cannot follow: the text that follows the array's name, and its value.
+///
+/// # Safety
+/// The array has its stated size, and at least one element.
+unsafe fn unreachable_member(
     InnerPointers { element_bytes, is_indexed, members, .. }: &InnerPointers,
     array: &CheckedRange,
     stated_bytes: Option<usize>,
@@ -98,7 +104,7 @@ fn unreachable_member(
     let whole = stated_bytes.or(room.filter(|room| room.is_multiple_of(*element_bytes))).filter(|_| *is_indexed);
     let most = if device.checking { MAX_CHECKED_BYTES } else { MAX_BYTES };
     let bytes = whole.unwrap_or(*element_bytes).min(stated_bytes.or(room).unwrap_or(usize::MAX)).min(most);
-    // SAFETY: the launch has checked the array, the kernel reads its first element, and the rest is within its size.
+    // SAFETY: the caller vouches for the first element and the stated size, and the rest is inside the allocation.
     let contents = unsafe { copy::download(device, array, bytes) }?;
 
     // A pointer may stand just past an array, or one element before it.
@@ -106,7 +112,7 @@ fn unreachable_member(
         let near = [address, address.wrapping_sub(1), address.wrapping_add(8)]
             .into_iter()
             .filter(|&it| it < isize::MAX as usize);
-        near.map(|address| Span::at(address, 1)).any(|span| access::direct(device, "it", span, false).is_ok())
+        near.map(|address| Span::at(address, 1)).any(|span| access::check(device, "it", span, false).is_ok())
     };
     for (index, element) in contents.chunks(*element_bytes).enumerate() {
         for (name, offset) in members {

@@ -15,16 +15,15 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use arguments::BoundArguments;
+use arguments::Job;
 pub(crate) use arguments::{Argument, Element};
-use inner_pointers::Looks;
+use inner_pointers::InnerPointerCheck;
 use program::Program;
 
-use crate::backend::Queue;
 use crate::base::error::{Result, error};
 use crate::language::parse;
+use crate::launch::{Code, Launch};
 use crate::runtime::handles::Handles;
-use crate::runtime::profile::Activity;
 use crate::runtime::runtime;
 use crate::runtime::streams::{Destination, PendingWork};
 
@@ -32,10 +31,10 @@ pub(crate) static KERNELS: Handles<Kernel> = Handles::new("kernel", b'K');
 
 pub(crate) struct Kernel {
     program: Arc<Program>,
-    /// Among the source's kernels.
-    number: usize,
-    uses: PendingWork,
-    looks: Looks,
+    /// Its index among the source's kernels.
+    index: usize,
+    pending: PendingWork,
+    inner_pointers: InnerPointerCheck,
 }
 
 impl Kernel {
@@ -44,7 +43,7 @@ impl Kernel {
         let device = runtime()?.default_device()?;
         let program = Program::open(bytes, origin)?;
         let kernels = &program.source.kernels;
-        let number = kernels.iter().position(|kernel| kernel.name == name).ok_or_else(|| {
+        let index = kernels.iter().position(|kernel| kernel.name == name).ok_or_else(|| {
             let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
             error!(
                 FERRY_ERROR_INVALID_ARGUMENT,
@@ -53,11 +52,8 @@ impl Kernel {
             )
         })?;
         // Compiling now reports errors at the call that names the source.
-        match device.gpu {
-            Some(gpu) => program.gpu_code(device, gpu).map(drop)?,
-            None => program.cpu_code(number).map(drop)?,
-        }
-        Ok(Self { program, number, uses: PendingWork::default(), looks: Looks::default() })
+        program.code(device, index)?;
+        Ok(Self { program, index, pending: PendingWork::default(), inner_pointers: InnerPointerCheck::default() })
     }
 
     pub(crate) fn from_file(path: &Path, name: &str) -> Result<Self> {
@@ -80,49 +76,48 @@ impl Kernel {
     }
 
     pub(crate) fn wait_until_unused(&self) {
-        self.uses.wait();
+        self.pending.wait();
     }
 
+    /// # Safety
+    /// The kernel stays inside its arrays, and its iterations do not race. Arguments in plain host memory are valid
+    /// until the work has finished.
     #[inline]
-    pub(crate) fn launch(&self, extent: &[i64], arguments: &[Argument], destination: &Destination) -> Result<()> {
-        let (number, signature) = (self.number, &self.program.source.kernels[self.number]);
-        let bound = BoundArguments::new(signature, extent, arguments, destination.device)?;
-        if bound.iterations == 0 {
-            if !bound.totals.is_empty() {
+    pub(crate) unsafe fn launch(
+        &self,
+        extent: &[i64],
+        arguments: &[Argument],
+        destination: &Destination,
+    ) -> Result<()> {
+        let signature = &self.program.source.kernels[self.index];
+        let mut launch = Launch::new(&signature.name, destination);
+        // SAFETY: the caller's promise.
+        let job = unsafe { Job::new(self.index, signature, extent, arguments, &mut launch) }?;
+        if job.iterations == 0 {
+            if !job.totals.is_empty() {
                 // Earlier work on the stream may write the same variables.
                 destination.wait()?;
                 // SAFETY: the variables were just checked.
-                bound.totals.iter().for_each(|total| unsafe { total.store(std::iter::empty()) });
+                job.totals.iter().for_each(|total| unsafe { total.store(std::iter::empty()) });
             }
             return Ok(());
         }
-        let gpu_code = destination.device.gpu.map(|gpu| self.program.gpu_code(destination.device, gpu)).transpose()?;
-        let analysis = gpu_code
-            .map_or_else(|| self.program.cpu_code(number).map(|code| &code.analysis), |code| Ok(&code.analysis))?;
-        self.looks.check(&analysis.facts[number].inner_pointers, signature, &bound, destination.device)?;
-
-        let activity = || Activity::Kernel { name: &signature.name, bytes: bound.bytes };
-        let uses = bound.arrays.iter().filter_map(|(_, array)| array.uses()).chain([&self.uses]);
-        // SAFETY: `bound` was checked for this kernel and device, and `uses` keeps its memory and code for queued work.
+        let code = self.program.code(destination.device, self.index)?;
+        let analysis = match code {
+            Code::Cpu(code) => &code.analysis,
+            Code::Gpu(code) => &code.analysis,
+        };
+        // SAFETY: the caller's promise. The job was checked for this kernel and device, and dropping the kernel waits
+        // for its pending work.
         unsafe {
-            destination.submit(activity, uses, |queue| match (queue, gpu_code) {
-                (Queue::Gpu(queue), Some(code)) => code.launch(queue, number, signature, &bound),
-                (Queue::Cpu(queue), _) if queue.is_immediate() => self.program.cpu_code(number)?.run(number, &bound),
-                (Queue::Cpu(queue), _) => {
-                    let (code, bound) = (self.program.cpu_code(number)?.clone(), bound.for_queue());
-                    queue.run(move || code.run(number, &bound))
-                }
-                _ => unreachable!("the queue and the code are of one device"),
-            })
-        }?;
-        let checked = destination
-            .check_launch(bound.arrays.iter().map(|(at, array)| (signature.parameters[*at].name.as_str(), array)));
-        checked.map_err(|error| error.about(format_args!("kernel {}", signature.name)))
+            self.inner_pointers.check(&analysis.facts[self.index].inner_pointers, signature, &job, &launch)?;
+            launch.submit(code, &job, &self.pending)
+        }
     }
 }
 
 impl Drop for Kernel {
     fn drop(&mut self) {
-        self.uses.wait();
+        self.pending.wait();
     }
 }

@@ -7,7 +7,7 @@
 use sha2::{Digest, Sha256};
 
 use super::{cc, gpu};
-use crate::backend::gpu::compiler::{Compiler, Target};
+use crate::backend::gpu::compiler_for_target;
 use crate::base::error::{Result, error, fail, print_line};
 use crate::language::check::Dialect;
 use crate::language::generate;
@@ -49,15 +49,14 @@ pub fn compile(source: &[u8], origin: &str, targets: &[String]) -> Result<Vec<u8
             }
             continue;
         }
-        let Some(target) = Target::named(name) else {
+        let Some(compiler) = compiler_for_target(name).transpose()? else {
             fail!(
                 FERRY_ERROR_INVALID_ARGUMENT,
                 "\"{name}\" is not a target; use cpu, sm_80 and the like, compute_80 and the like for PTX, or gfx1030 and the like"
             );
         };
-        let compiler = Compiler::for_target(&target)?;
         let compile = |user: &UserCode| gpu::compile(user, |generated| compiler.compile(generated));
-        images.push((target.to_string(), make(Dialect::Gpu, &compile).map_err(about)?));
+        images.push((compiler.target().into(), make(Dialect::Gpu, &compile).map_err(about)?));
     }
     warnings.dedup();
     warnings.iter().for_each(print_line);

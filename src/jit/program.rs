@@ -10,15 +10,14 @@ use parking_lot::Mutex;
 
 use super::precompiled::{self, Images};
 use super::{cc, cpu, gpu};
-use crate::backend::gpu::Gpu;
-use crate::backend::gpu::compiler::{Compiler, Target};
+use crate::backend::gpu::{Gpu, Module};
 use crate::base::error::{Error, Result, error, print_line};
 use crate::base::status::FERRY_ERROR_VERSION;
 use crate::language::check::Dialect;
 use crate::language::generate::{self, UserCode};
 use crate::language::parse::Source;
 use crate::language::translate::{Analysis, Translation};
-use crate::launch::cache;
+use crate::launch::{Code, cache, gpu_code};
 use crate::runtime::{Device, runtime};
 
 /// A vector loop takes the C compiler several times as long as its kernel alone. So a source of many kernels is
@@ -85,10 +84,16 @@ impl Program {
         Ok((compiled.code, Arc::new(compiled.analysis)))
     }
 
+    /// The code that has the kernel with this index. It is compiled and loaded at first use.
     #[inline]
-    pub(super) fn cpu_code(&self, kernel: usize) -> Result<&Arc<cpu::Code>> {
+    pub(super) fn code(&self, device: &Device, kernel: usize) -> Result<Code<&Arc<cpu::Code>, &gpu::Code>> {
+        if let Some(gpu) = device.gpu {
+            return self.gpus[device.number as usize]
+                .get_or_try_init(|| self.load_on_gpu(gpu).map(Box::new))
+                .map(Code::Gpu);
+        }
         let group = if self.cpu.len() == 1 { 0 } else { kernel / self.group_len };
-        self.cpu[group].code.get_or_try_init(|| self.load_on_cpu(group).map(Box::new))
+        self.cpu[group].code.get_or_try_init(|| self.load_on_cpu(group).map(Box::new)).map(Code::Cpu)
     }
 
     #[cold]
@@ -111,33 +116,26 @@ impl Program {
         cpu::Code::load(object, &self.source.kernels, wanted, Arc::new(Analysis::of_stored(&self.source)?))
     }
 
-    #[inline]
-    pub(super) fn gpu_code(&self, device: &Device, gpu: &'static Gpu) -> Result<&gpu::Code> {
-        self.gpus[device.number as usize].get_or_try_init(|| self.load_on(gpu).map(Box::new))
-    }
-
     #[cold]
-    fn load_on(&self, gpu: &'static Gpu) -> Result<gpu::Code> {
+    fn load_on_gpu(&self, gpu: &'static Gpu) -> Result<gpu::Code> {
         let Some(images) = &self.precompiled else {
-            let compiler = Compiler::for_device(gpu)?;
-            let compile = |user: &UserCode| gpu::compile(user, |generated| cache::gpu_code(&compiler, generated));
+            let compiler = gpu.compiler()?;
+            let compile = |user: &UserCode| gpu::compile(user, |generated| gpu_code::compile(&compiler, generated));
             let (image, analysis) = self.compile(Dialect::Gpu, compile)?;
-            return gpu::Code::load(gpu, &image, compiler.target(), &self.source.kernels, analysis);
+            return gpu::Code::new(&Module::load(gpu, &image, compiler.target())?, &self.source.kernels, analysis);
         };
-        let fitting = images
-            .iter()
-            .filter_map(|(name, image)| Target::named(name).and_then(|it| Some((it.fit(gpu.target())?, it, image))));
-        let own = gpu.target().to_string();
-        let (_, target, image) = fitting.max_by_key(|&(fit, ..)| fit).ok_or_else(|| self.wrong_target(&own, &own))?;
-        let analysis = Arc::new(Analysis::of_stored(&self.source)?);
-        gpu::Code::load(gpu, image, &target, &self.source.kernels, analysis).map_err(|refused| match refused.status() {
+        let (own, images) =
+            (&gpu.properties().architecture, images.iter().map(|(target, image)| (&target[..], &image[..])));
+        let advise = |refused: Error| match refused.status() {
             FERRY_ERROR_VERSION => error!(
                 FERRY_ERROR_VERSION,
                 "{}: {refused}. Machine code, from `ferry compile --target {own}`, needs no compiler in the driver",
                 self.source.origin
             ),
             _ => refused,
-        })
+        };
+        let module = gpu_code::load_best(gpu, images).ok_or_else(|| self.wrong_target(own, own))?.map_err(advise)?;
+        gpu::Code::new(&module, &self.source.kernels, Arc::new(Analysis::of_stored(&self.source)?))
     }
 
     fn wrong_target(&self, device: &str, option: &str) -> Error {

@@ -4,16 +4,19 @@ use std::ffi::{c_int, c_void};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::arguments::BoundArguments;
+use macro_rules_attribute::apply;
+
+use super::arguments::Job;
 use crate::base::error::{Result, error};
 use crate::base::status::{FERRY_ERROR_CORRUPTION, FERRY_ERROR_OUT_OF_RANGE};
 use crate::base::types::FERRY_MAX_ARGS;
 use crate::language::parse::{Problem, Role, Signature};
 use crate::language::translate::Analysis;
-use crate::runtime::check::GUARD_BYTES;
+use crate::launch::layout::shared_struct;
+use crate::runtime::guards::GUARD_BYTES;
 
-/// `ferry_watch` in `prelude/watch.h`.
-#[repr(C)]
+/// The arrays of one launch and its first bad access, as the prelude's `ferry_watch`.
+#[apply(shared_struct!)]
 pub(super) struct Watch {
     count: usize,
     /// Whether the extent of every array is known.
@@ -30,7 +33,7 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub(super) fn new(bound: &BoundArguments) -> Result<Self> {
+    pub(super) fn new(job: &Job) -> Result<Self> {
         static KEY: LazyLock<Option<libc::pthread_key_t>> = LazyLock::new(|| {
             let mut key = 0;
             // SAFETY: the call stores one key.
@@ -40,7 +43,7 @@ impl Watch {
         let (start, end, site, value) = Default::default();
         let (get, set, key) = (libc::pthread_getspecific, libc::pthread_setspecific, key as usize);
         let mut watch = Self { count: 0, is_complete: 1, guard: GUARD_BYTES, start, end, get, set, key, site, value };
-        for (_, span) in &bound.watched {
+        for (_, span) in &job.watched {
             match span {
                 Some(span) => {
                     (watch.start[watch.count], watch.end[watch.count]) = (span.start, span.end);
@@ -52,13 +55,12 @@ impl Watch {
         Ok(watch)
     }
 
-    /// After the launch.
-    pub(super) fn verdict(&self, kernel: &Signature, bound: &BoundArguments, analysis: &Analysis) -> Result<()> {
+    /// After the launch: the error for its first bad access, if it made one.
+    pub(super) fn verdict(&self, kernel: &Signature, job: &Job, analysis: &Analysis) -> Result<()> {
         let failed = self.site.load(Ordering::Relaxed).checked_sub(1);
         let Some(site) = failed.and_then(|number| analysis.sites.as_ref()?.get(number)) else { return Ok(()) };
         let value = self.value.load(Ordering::Relaxed);
-        let arrays =
-            bound.watched.iter().filter_map(|&(at, span)| Some((&kernel.parameters[at], bound.values[at], span?)));
+        let arrays = job.watched.iter().filter_map(|&(at, span)| Some((&kernel.parameters[at], job.values[at], span?)));
         let nearest = arrays.min_by_key(|(.., span)| value.abs_diff(value.clamp(span.start, span.end)));
         let place = match (site.length, nearest) {
             (Some(length), _) => format!("element {} of an array of {length}", value as isize),
@@ -80,4 +82,11 @@ impl Watch {
             format!("kernel {} {verb} {place}; check its indices, which count from 0, and the extent", kernel.name);
         Err(analysis.line_map.error(Problem { status, line: site.line, text }))
     }
+}
+
+#[test]
+fn the_watch_is_laid_out_as_in_the_prelude() {
+    use crate::launch::layout::{compare, declaration_in};
+    compare(declaration_in(crate::language::generate::WATCH_PRELUDE, "ferry_watch"), &[Watch::layout("ferry_watch")])
+        .unwrap();
 }

@@ -7,6 +7,9 @@ use std::ops::Range;
 use super::check::facts::{Footprint, Site};
 use super::parse::{Class, ENUM, Parameter, Reduction, Role, ScalarType, Signature};
 
+pub(crate) const GPU_PRELUDE: &str = include_str!("prelude/gpu.h");
+pub(crate) const WATCH_PRELUDE: &str = include_str!("prelude/watch.h");
+
 /// The most blocks in a GPU launch that has reductions. It is also the length of a row of partial results.
 pub(crate) const MAX_REDUCING_BLOCKS: usize = 2048;
 /// The prefix of a GPU entry point's name, if the kernel's own name clashes with one of the vendor's functions.
@@ -48,7 +51,7 @@ pub(crate) fn for_cpu(user: &UserCode, wanted: Range<usize>) -> String {
     let entries: String = user.kernels[wanted].iter().map(|kernel| cpu_loop(kernel, user.sites.is_some())).collect();
     let watch = user.sites.map(|sites| {
         let flags: String = sites.iter().map(|site| if site.is_in_arguments { "1," } else { "0," }).collect();
-        format!("{}const char ferry_is_in_arguments[] = {{{flags}0}};\n", include_str!("prelude/watch.h"))
+        format!("{}const char ferry_is_in_arguments[] = {{{flags}0}};\n", WATCH_PRELUDE)
     });
     let (common, own) = (include_str!("prelude/common.h"), include_str!("prelude/cpu.h"));
     [&generated_line(), common, own, &watch.unwrap_or_default(), user.text, &generated_line(), &entries].concat()
@@ -63,7 +66,7 @@ pub(crate) fn for_gpu(user: &UserCode, prefix: &str) -> String {
         &generated_line(),
         "namespace ferry_prelude {\n",
         include_str!("prelude/common.h"),
-        include_str!("prelude/gpu.h"),
+        GPU_PRELUDE,
         "namespace ferry_user {\n",
         &on_amd("#pragma clang diagnostic ignored \"-Wc++11-narrowing\"\n#pragma clang force_cuda_host_device begin"),
         user.text,

@@ -12,7 +12,6 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
-use crate::backend::gpu::compiler::Compiler;
 use crate::base::error::{Result, print_line};
 use crate::base::settings;
 
@@ -20,10 +19,6 @@ const ENTRY_SUFFIX: &str = ".ferry-code";
 const UNFINISHED_PREFIX: &str = ".ferry-unfinished-";
 /// How old a file must be to count as abandoned, or to be worth marking as used.
 const AN_HOUR: Duration = Duration::from_secs(3600);
-
-pub(crate) fn gpu_code(compiler: &Compiler, source: &str) -> Result<Vec<u8>> {
-    get_or_make(&compiler.identity(), source, || compiler.compile(source))
-}
 
 /// `compiler` names the compiler, its version, its options and its target.
 pub(crate) fn get_or_make(compiler: &str, source: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {

@@ -13,9 +13,9 @@ use crate::backend::MemoryKind;
 use crate::base::error::{Result, fail};
 
 /// Every allocation of every device, idle ones too, by first address. All share one address space.
-static LEDGER: RwLock<BTreeMap<usize, Arc<Allocation>>> = RwLock::new(BTreeMap::new());
+static ALLOCATIONS: RwLock<BTreeMap<usize, Arc<Allocation>>> = RwLock::new(BTreeMap::new());
 /// How many blocks have entered the ledger. It changes only under the ledger's lock.
-static ENTERED: AtomicU64 = AtomicU64::new(0);
+static CREATED: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
     /// Stretches between blocks, where the user's own arrays are.
@@ -47,12 +47,15 @@ pub(crate) struct Allocation {
     pub(super) associations: AtomicUsize,
     /// Changes with each copy into it, unless two race.
     copies: AtomicU32,
-    pub(crate) uses: PendingWork,
+    pub(crate) pending: PendingWork,
 }
 
 impl Allocation {
-    /// Takes over memory from the back end, and enters it in the ledger.
-    pub(super) fn allocated(
+    /// Takes over memory from the back end, and lists it.
+    ///
+    /// # Safety
+    /// The device's back end gave `base`, for this kind, with room for the capacity and both guard zones.
+    pub(super) unsafe fn allocated(
         device: &'static Device,
         kind: MemoryKind,
         base: usize,
@@ -62,9 +65,9 @@ impl Allocation {
         let mut allocation = Self::foreign(device, kind, Span::at(base + guard, capacity));
         (allocation.guard, allocation.owned, allocation.owner) = (guard, true, AtomicU8::new(Owner::Nobody as u8));
         let allocation = Arc::new(allocation);
-        let mut ledger = LEDGER.write();
-        ledger.insert(allocation.start, allocation.clone());
-        ENTERED.fetch_add(1, Relaxed);
+        let mut all = ALLOCATIONS.write();
+        all.insert(allocation.start, allocation.clone());
+        CREATED.fetch_add(1, Relaxed);
         allocation
     }
 
@@ -81,37 +84,36 @@ impl Allocation {
             owner: AtomicU8::new(Owner::User as u8),
             associations: AtomicUsize::new(0),
             copies: AtomicU32::new(0),
-            uses: PendingWork::default(),
+            pending: PendingWork::default(),
         }
     }
 
     /// The block of ferry's that holds `address`, in use or not.
     #[inline]
-    pub(crate) fn holding(address: usize) -> Option<Arc<Self>> {
+    pub(crate) fn containing(address: usize) -> Option<Arc<Self>> {
         if Self::known_absent(address) {
             return None;
         }
-        let ledger = LEDGER.read();
-        let found = Self::find(&ledger, address).cloned();
+        let all = ALLOCATIONS.read();
+        let found = Self::find(&all, address).cloned();
         if found.is_none() {
-            let start =
-                ledger.range(..=address).next_back().map_or(0, |(start, allocation)| start + allocation.capacity);
-            let end = ledger.range(address..).next().map_or(usize::MAX, |(&start, _)| start);
-            GAPS.with(|gaps| gaps.add(ENTERED.load(Relaxed), Span::at(start, end - start)));
+            let start = all.range(..=address).next_back().map_or(0, |(start, allocation)| start + allocation.capacity);
+            let end = all.range(address..).next().map_or(usize::MAX, |(&start, _)| start);
+            GAPS.with(|gaps| gaps.add(CREATED.load(Relaxed), Span::at(start, end - start)));
         }
         found
     }
 
     /// How many blocks there have been.
-    pub(super) fn entered() -> u64 {
-        ENTERED.load(Relaxed)
+    pub(super) fn created() -> u64 {
+        CREATED.load(Relaxed)
     }
 
-    /// Whether this thread knows, with no lock, that [`Self::holding`] would find nothing.
+    /// Whether this thread knows, with no lock, that [`Self::containing`] would find nothing.
     #[inline]
-    pub(super) fn known_absent(address: usize) -> bool {
+    pub(crate) fn known_absent(address: usize) -> bool {
         // Whoever was given a block's address has also seen it counted.
-        GAPS.with(|gaps| gaps.any(ENTERED.load(Relaxed), |gap| (gap.start..gap.end).contains(&address)))
+        GAPS.with(|gaps| gaps.any(CREATED.load(Relaxed), |gap| (gap.start..gap.end).contains(&address)))
     }
 
     #[inline]
@@ -124,12 +126,12 @@ impl Allocation {
     }
 
     pub(super) fn all() -> Vec<Arc<Self>> {
-        LEDGER.read().values().cloned().collect()
+        ALLOCATIONS.read().values().cloned().collect()
     }
 
     /// Takes the block out of the ledger. The memory goes back once no call is using it.
     pub(super) fn retire(self: Arc<Self>) {
-        LEDGER.write().remove(&self.start);
+        ALLOCATIONS.write().remove(&self.start);
     }
 
     /// The part that was asked for.
@@ -148,12 +150,12 @@ impl Allocation {
     }
 
     #[inline]
-    pub(super) fn is_held_by(&self, owner: Owner) -> bool {
+    pub(super) fn is_owned_by(&self, owner: Owner) -> bool {
         self.owner.load(Acquire) == owner as u8
     }
 
     #[inline]
-    pub(super) fn lend(&self, owner: Owner, len: usize) {
+    pub(super) fn hand_to(&self, owner: Owner, len: usize) {
         self.len.store(len, Relaxed);
         self.owner.store(owner as u8, Release);
     }
@@ -165,10 +167,10 @@ impl Allocation {
     }
 
     /// For a block that has been taken back: whether a call on another thread got it first, and may yet queue work
-    /// on it. `own` counts the caller's references. If none has, then all its work is in `uses`.
+    /// on it. `own` counts the caller's references. If none has, then all its work is in `pending`.
     #[inline]
     pub(super) fn is_in_a_call(self: &Arc<Self>, own: usize) -> bool {
-        // With the fence in `is_lent`: either that call sees no holder, or this sees its reference.
+        // With the fence in `is_live`: either that call sees no holder, or this sees its reference.
         fence(SeqCst);
         let is_shared = Arc::strong_count(self) > own + 1;
         fence(Acquire);
@@ -177,9 +179,9 @@ impl Allocation {
 
     /// For a caller that has just taken a reference, in order to use the memory.
     #[inline]
-    pub(super) fn is_lent(&self) -> bool {
+    pub(super) fn is_live(&self) -> bool {
         fence(SeqCst);
-        !self.is_held_by(Owner::Nobody)
+        !self.is_owned_by(Owner::Nobody)
     }
 
     /// Whether the CPU can touch it in a program that is right for every device.
@@ -191,14 +193,16 @@ impl Allocation {
     /// For memory whose address the user has had: waits for ferry's work on it, and for what other libraries may have queued.
     #[inline]
     pub(super) fn wait_until_unused(&self) {
-        self.uses.wait();
-        shared_streams::wait_for_users_of(self);
+        self.pending.wait();
+        if let Some(gpu) = self.device.gpu {
+            shared_streams::wait_for_users_of(gpu, self.is_host_memory());
+        }
     }
 
     /// The same, for a caller that wants the results of that work.
     pub(super) fn finish_work(&self) -> Result<()> {
         self.wait_until_unused();
-        self.uses.streams().iter().try_for_each(|stream| stream.queue.take_failure())
+        self.pending.streams().iter().try_for_each(|stream| stream.queue.take_failure())
     }
 
     #[inline]
@@ -216,7 +220,7 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         if self.owned {
-            self.uses.wait();
+            self.pending.wait();
             // SAFETY: the back end allocated it, no call holds it, and its queued work is done.
             unsafe { self.device.backend.release(self.kind, self.start - self.guard) };
         }

@@ -2,11 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::access::{self, CheckedRange};
 use super::allocation::Allocation;
-use super::profile::Activity;
+use super::profile::{self, Activity};
 use super::streams::Destination;
-use super::{Device, Pointer, Span, overlap};
+use super::{CheckedRange, Device, Pointer, Span, access, device, overlap, repeated_copies};
 use crate::backend::{Axis, Endpoint, MemoryKind, Queue, Transfer, cpu};
 use crate::base::error::{Result, error, fail, try_filled};
 use crate::base::types::ferry_stream;
@@ -24,14 +23,16 @@ pub(crate) struct Placement<'a> {
     pub(crate) dimensions: &'a [usize],
 }
 
-/// The order for a copy: the device is the one that is not the host, and a stream may be of either.
+/// Where a copy goes: the device is the one that is not the host, and a stream may be of either.
 #[inline]
 pub(crate) fn destination(dst: &'static Device, src: &'static Device, stream: ferry_stream) -> Result<Destination> {
     if dst.is_host { Destination::between(src, dst, stream) } else { Destination::between(dst, src, stream) }
 }
 
+/// # Safety
+/// Plain host memory, whose size ferry cannot check, covers what is asked for until the work has finished.
 #[inline]
-pub(crate) fn contiguous(
+pub(crate) unsafe fn contiguous(
     dst: Side,
     src: Side,
     bytes: usize,
@@ -42,7 +43,7 @@ pub(crate) fn contiguous(
         return Ok(());
     }
     let (to, from) = (dst.pointer.span(offsets[0], bytes)?, src.pointer.span(offsets[1], bytes)?);
-    let (dst_memory, src_memory) = (dst.access(to, true)?, src.access(from, false)?);
+    let (dst_memory, src_memory) = (dst.check(to, true)?, src.check(from, false)?);
     if to.start == from.start {
         return Ok(());
     }
@@ -52,12 +53,17 @@ pub(crate) fn contiguous(
             "dst {to} overlaps src {from}, which a GPU cannot copy safely; copy through a second buffer"
         );
     }
-    run(destination, (dst.device, &dst_memory), (src.device, &src_memory), |dst, src| {
-        Transfer::contiguous(dst, src, bytes)
-    })
+    // SAFETY: the caller's promise, and the copy covers no more than the ranges that were checked.
+    unsafe {
+        run(destination, (dst.device, &dst_memory), (src.device, &src_memory), |dst, src| {
+            Transfer::contiguous(dst, src, bytes)
+        })
+    }
 }
 
-pub(crate) fn rectangular(
+/// # Safety
+/// Plain host memory, whose size ferry cannot check, covers what is asked for until the work has finished.
+pub(crate) unsafe fn rectangular(
     (dst, dst_place): (Side, Placement),
     (src, src_place): (Side, Placement),
     element_size: usize,
@@ -69,10 +75,11 @@ pub(crate) fn rectangular(
     }
     let (to, dst_strides) = dst_place.locate(dst.pointer, element_size, volume)?;
     let (from, src_strides) = src_place.locate(src.pointer, element_size, volume)?;
-    let (dst_memory, src_memory) = (dst.access(to, true)?, src.access(from, false)?);
+    let (dst_memory, src_memory) = (dst.check(to, true)?, src.check(from, false)?);
     let axes = volume.iter().rev().zip(dst_strides.into_iter().zip(src_strides));
     let axes = axes.map(|(&count, (dst_stride, src_stride))| Axis { count, dst_stride, src_stride });
-    let transfer = Transfer::strided(dst_memory.end(dst.device), src_memory.end(src.device), element_size, axes);
+    let transfer =
+        Transfer::strided(dst_memory.endpoint(dst.device), src_memory.endpoint(src.device), element_size, axes);
     if to.start == from.start && transfer.axes.iter().all(|axis| axis.dst_stride == axis.src_stride) {
         return Ok(());
     }
@@ -83,13 +90,14 @@ pub(crate) fn rectangular(
             "the dst and src blocks overlap, which a GPU cannot copy safely; copy through a second buffer"
         );
     }
-    run(destination, (dst.device, &dst_memory), (src.device, &src_memory), |_, _| transfer)
+    // SAFETY: the caller's promise, and the copy covers no more than the ranges that were checked.
+    unsafe { run(destination, (dst.device, &dst_memory), (src.device, &src_memory), |_, _| transfer) }
 }
 
 impl Side {
     #[inline]
-    fn access(self, span: Span, writes: bool) -> Result<CheckedRange> {
-        access::direct(self.device, self.pointer.name, span, writes)
+    fn check(self, span: Span, writes: bool) -> Result<CheckedRange> {
+        access::check(self.device, self.pointer.name, span, writes)
     }
 }
 
@@ -118,60 +126,56 @@ impl Placement<'_> {
     }
 }
 
-/// Queues a copy between two checked ranges. `shape` must stay inside them.
+/// Queues a copy between two checked ranges.
+///
+/// # Safety
+/// The copy that `shape` describes stays inside both ranges. If either is plain host memory, it is valid until the copy
+/// has finished.
 #[inline]
-pub(super) fn run(
+pub(super) unsafe fn run(
     destination: &Destination,
     (dst_device, dst): (&Device, &CheckedRange),
     (src_device, src): (&Device, &CheckedRange),
     shape: impl FnOnce(Endpoint, Endpoint) -> Transfer,
 ) -> Result<()> {
-    let transfer = shape(dst.end(dst_device), src.end(src_device));
+    let transfer = shape(dst.endpoint(dst_device), src.endpoint(src_device));
     let bytes = transfer.bytes();
     dst.allocation.as_ref().inspect(|allocation| allocation.count_copy());
-    let host_source = (src_device.is_host && transfer.axes.is_empty()).then_some(src.address);
-    let activity = || Activity::Copy { dst: dst_device, src: src_device, bytes, host_source };
-    // SAFETY: both ranges were checked. Ferry's blocks wait for this work before they are freed, and
-    // the caller vouched for plain host memory.
-    destination.submit(activity, dst.uses().into_iter().chain(src.uses()), |queue| unsafe { queue.copy(&transfer) })
-}
-
-/// Copies a table of ferry's own into a block that has room for it.
-pub(super) fn upload<T: Copy>(allocation: &Allocation, values: &[T]) -> Result<()> {
-    assert!(size_of_val(values) <= allocation.span().bytes());
-    if values.is_empty() {
-        return Ok(());
+    let activity = || Activity::Copy { dst: dst_device, src: src_device, bytes };
+    // SAFETY: the caller's promise. Ferry's own allocations wait for this work before they are freed.
+    destination
+        .submit(activity, dst.pending().into_iter().chain(src.pending()), |queue| unsafe { queue.copy(&transfer) })?;
+    if profile::is_on() && src_device.is_host && !dst_device.is_host && transfer.axes.is_empty() {
+        // SAFETY: the source is contiguous host memory, for which the caller vouches.
+        unsafe { repeated_copies::record(dst_device, src.address, bytes) };
     }
-    let (dst, src) = (
-        Endpoint { address: allocation.start, gpu: allocation.device.gpu },
-        Endpoint { address: values.as_ptr() as usize, gpu: None },
-    );
-    // SAFETY: the sizes were just compared, and the copy ends before this returns.
-    unsafe { Transfer::contiguous(dst, src, size_of_val(values)).run_now() }
+    Ok(())
 }
 
 /// The first bytes of a checked array, once the work that is queued on it is over.
 ///
 /// # Safety
-/// The array has that many.
+/// The array has at least `bytes` bytes.
 pub(crate) unsafe fn download(device: &Device, array: &CheckedRange, bytes: usize) -> Result<Vec<u8>> {
     let mut contents = try_filled(0, bytes, "a look into an array")?;
-    array.uses().inspect(|uses| uses.wait());
+    array.pending().inspect(|pending| pending.wait());
     let dst = Endpoint { address: contents.as_mut_ptr() as usize, gpu: None };
     // SAFETY: the caller's promise, and the copy ends before this returns.
-    unsafe { if bytes > 0 { Transfer::contiguous(dst, array.end(device), bytes).run_now() } else { Ok(()) } }
+    unsafe { if bytes > 0 { Transfer::contiguous(dst, array.endpoint(device), bytes).run_now() } else { Ok(()) } }
         .map(|()| contents)
 }
 
-pub(crate) fn fill(ptr: Pointer, value: u8, bytes: usize, destination: &Destination) -> Result<()> {
+/// # Safety
+/// Plain host memory, whose size ferry cannot check, covers what is asked for until the work has finished.
+pub(crate) unsafe fn fill(ptr: Pointer, value: u8, bytes: usize, destination: &Destination) -> Result<()> {
     if bytes == 0 {
         return Ok(());
     }
-    let memory = access::direct(destination.device, ptr.name, ptr.span(0, bytes)?, true)?;
-    // SAFETY: the range was checked, and stays valid as in `run`.
+    let memory = access::check(destination.device, ptr.name, ptr.span(0, bytes)?, true)?;
+    // SAFETY: the caller's promise. Ferry's own allocations wait for this work before they are freed.
     destination.submit(
         || Activity::Fill { bytes },
-        memory.uses(),
+        memory.pending(),
         |queue| unsafe {
             match queue {
                 // A GPU that can reach plain host memory still cannot be asked to fill it.
@@ -185,20 +189,19 @@ pub(crate) fn fill(ptr: Pointer, value: u8, bytes: usize, destination: &Destinat
 }
 
 pub(crate) fn prefetch(ptr: Pointer, bytes: usize, place: &'static Device, stream: ferry_stream) -> Result<()> {
-    let runtime = super::runtime()?;
     // Towards the host, the work falls to the GPU whose memory it is.
     let owner = || {
         let knows = |device: &&Device| device.gpu.is_some_and(|gpu| matches!(gpu.locate(ptr.address()), Ok(Some(_))));
-        Allocation::holding(ptr.address())
+        Allocation::containing(ptr.address())
             .map(|allocation| allocation.device)
-            .or_else(|| runtime.all().iter().find(knows))
+            .or_else(|| device::all().iter().find(knows))
     };
     let device = if place.is_host { owner().unwrap_or(place) } else { place };
     let destination = Destination::new(device, stream)?;
     if bytes == 0 {
         return Ok(());
     }
-    let memory = access::direct(device, ptr.name, ptr.span(0, bytes)?, false)?;
+    let memory = access::check(device, ptr.name, ptr.span(0, bytes)?, false)?;
     if memory.kind != Some(MemoryKind::Managed) {
         fail!(
             FERRY_ERROR_INVALID_POINTER,
@@ -208,7 +211,7 @@ pub(crate) fn prefetch(ptr: Pointer, bytes: usize, place: &'static Device, strea
     }
     destination.submit(
         || Activity::Prefetch { bytes },
-        memory.uses(),
+        memory.pending(),
         |queue| match queue {
             Queue::Gpu(queue) if device.properties().concurrent_managed => {
                 queue.prefetch(memory.address, bytes, place.is_host)

@@ -1,115 +1,60 @@
-//! The devices of this process, and their numbers.
+//! The devices of this process.
 
 use std::ffi::CString;
 use std::fmt;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::OnceLock;
 
-use super::maps::Maps;
-use super::pool::Pool;
-use super::registry::Registry;
-use crate::backend::{Backend, Properties, Queue, cpu, gpu};
-use crate::base::error::{Result, error, fail, print_line};
-use crate::base::settings::{BackendKind, Selection, Settings};
-use crate::base::types::FERRY_HOST;
+use crate::backend::gpu::Gpu;
+use crate::backend::{Backend, Properties, Queue};
 
-/// No default device has been set by a call.
-const UNSET: i32 = i32::MIN;
-
-pub(crate) struct Runtime {
-    pub(crate) settings: &'static Settings,
-    /// The host is the last.
-    devices: &'static [Device],
-    default_device: AtomicI32,
-}
+static DEVICES: OnceLock<Box<[Device]>> = OnceLock::new();
 
 pub(crate) struct Device {
     pub(crate) number: i32,
     pub(crate) is_host: bool,
     pub(crate) uid: CString,
-    pub(crate) backend: &'static dyn Backend,
-    pub(crate) gpu: Option<&'static gpu::Gpu>,
+    pub(crate) backend: Backend,
+    pub(crate) gpu: Option<&'static Gpu>,
+    /// The queue for work that has no stream.
     pub(crate) immediate: Queue,
-    /// `FERRY_CHECK`.
+    /// Whether `FERRY_CHECK` is on.
     pub(crate) checking: bool,
-    pub(crate) pool: Pool,
-    pub(crate) maps: Maps,
-    pub(crate) registry: Registry,
 }
 
-impl Runtime {
-    pub(super) fn open(settings: &'static Settings) -> Result<Self> {
-        cpu::threads::set_count(None, settings);
-        let mut backends = select(settings)?;
-        backends.push(Box::leak(Box::new(cpu::Cpu::new(true)?)));
-        let host = backends.len() - 1;
-        let devices = backends.into_iter().enumerate().map(|(number, backend)| Device {
-            number: number as i32,
-            is_host: number == host,
-            uid: CString::new(backend.properties().uid.as_str()).unwrap_or_default(),
-            backend,
-            gpu: backend.gpu(),
-            immediate: backend.immediate_queue(),
-            checking: settings.check,
-            pool: Pool::new(settings, backend),
-            maps: Maps::default(),
-            registry: Registry::default(),
-        });
-        Ok(Self { settings, devices: devices.collect::<Vec<_>>().leak(), default_device: AtomicI32::new(UNSET) })
-    }
+/// Numbers the devices in this order. The last is the host.
+pub(super) fn install(backends: Vec<Backend>, checking: bool) {
+    let host = backends.len() - 1;
+    let devices = backends.into_iter().enumerate().map(|(number, backend)| Device {
+        number: number as i32,
+        is_host: number == host,
+        uid: CString::new(backend.properties().uid.as_str()).unwrap_or_default(),
+        backend,
+        gpu: backend.gpu(),
+        immediate: backend.immediate_queue(),
+        checking,
+    });
+    DEVICES.get_or_init(|| devices.collect());
+}
 
-    /// Every device, and then the host.
-    pub(crate) fn all(&self) -> &'static [Device] {
-        self.devices
-    }
+/// Every device, and then the host. It is empty until the runtime has started.
+#[inline]
+pub(crate) fn all() -> &'static [Device] {
+    DEVICES.get().map_or(&[], |devices| devices)
+}
 
-    #[inline]
-    pub(crate) fn host(&self) -> &'static Device {
-        &self.devices[self.devices.len() - 1]
-    }
-
-    /// `name` is what the message calls the number.
-    #[inline]
-    pub(crate) fn device(&self, number: i32, name: &str) -> Result<&'static Device> {
-        if number == FERRY_HOST {
-            return Ok(self.host());
-        }
-        self.devices.get(number as usize).ok_or_else(|| {
-            let devices = match self.host().number {
-                0 => "there are no devices".into(),
-                1 => "the only device is 0".into(),
-                count => format!("the devices are 0 to {}", count - 1),
-            };
-            let host = self.host().number;
-            error!(
-                FERRY_ERROR_INVALID_DEVICE,
-                "{name} is {number}, but {devices}, and the host is {host} or -1; `ferry info` lists them"
-            )
-        })
-    }
-
-    #[inline]
-    pub(crate) fn default_device(&self) -> Result<&'static Device> {
-        match (self.default_device.load(Ordering::Relaxed), self.settings.default_device) {
-            (UNSET, Some((number, variable))) => self.device(number, variable),
-            (UNSET, None) => {
-                Ok(&self.devices[self.settings.local_rank.unwrap_or(0) % self.host().number.max(1) as usize])
-            }
-            (number, _) => self.device(number, "the default device"),
-        }
-    }
-
-    pub(crate) fn set_default_device(&self, device: &Device) {
-        self.default_device.store(device.number, Ordering::Relaxed);
-    }
+/// The runtime must have started, as it has wherever there is a [`Device`].
+#[inline]
+pub(crate) fn host() -> &'static Device {
+    all().last().expect("the runtime has started")
 }
 
 impl Device {
-    pub(crate) fn properties(&self) -> &Properties {
+    pub(crate) fn properties(&self) -> &'static Properties {
         self.backend.properties()
     }
 
     pub(crate) fn is_lost(&self) -> bool {
-        self.gpu.is_some_and(gpu::Gpu::is_lost)
+        self.gpu.is_some_and(Gpu::is_lost)
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {
@@ -123,54 +68,16 @@ impl fmt::Display for Device {
     }
 }
 
-/// Does the part of [`Runtime::open`] that needs the loader's lock, so that it can be done outside any of ours.
-pub(super) fn load_libraries(settings: &Settings) {
-    cpu::look_up_openmp();
-    let kinds = if let Selection::These(kinds) = &settings.selection { &kinds[..] } else { &BackendKind::ALL };
-    for &kind in kinds.iter().filter(|&&kind| kind != BackendKind::Cpu) {
-        // The answer is kept, and `open` reports it.
-        let _ = gpu::discover(kind);
-    }
-}
+/// One value for each device, which the file that uses it keeps in a static. All start as the default.
+pub(crate) struct PerDevice<T>(OnceLock<Box<[T]>>);
 
-/// The devices of one back end, or why it has none.
-pub(crate) fn open_backend(kind: BackendKind) -> Result<Vec<&'static dyn Backend>> {
-    if kind == BackendKind::Cpu {
-        return Ok(vec![Box::leak(Box::new(cpu::Cpu::new(false)?))]);
+impl<T: Default> PerDevice<T> {
+    pub(crate) const fn new() -> Self {
+        Self(OnceLock::new())
     }
-    match gpu::discover(kind) {
-        Ok(gpus) => Ok(gpus.iter().map(|gpu| gpu as &dyn Backend).collect()),
-        Err(unusable) => fail!(FERRY_ERROR_BACKEND_UNAVAILABLE, "{} is unavailable: {}", kind.name(), unusable.reason),
-    }
-}
 
-fn select(settings: &Settings) -> Result<Vec<&'static dyn Backend>> {
-    let asked_by = &settings.selected_by;
-    if let Selection::These(kinds) = &settings.selection {
-        let lists = kinds.iter().map(|&kind| open_backend(kind).map_err(|error| error.about(asked_by)));
-        return Ok(lists.collect::<Result<Vec<_>>>()?.concat());
+    #[inline]
+    pub(crate) fn of(&self, device: &Device) -> &T {
+        &self.0.get_or_init(|| all().iter().map(|_| T::default()).collect())[device.number as usize]
     }
-    let (mut gpus, mut reasons, mut surprises) = (Vec::new(), Vec::new(), Vec::new());
-    for kind in [BackendKind::Cuda, BackendKind::Hip] {
-        match open_backend(kind) {
-            Ok(found) => gpus.extend(found),
-            Err(error) => {
-                if gpu::discover(kind).is_err_and(|unusable| unusable.card_present) {
-                    surprises.push(error.to_string());
-                }
-                reasons.push(error.to_string());
-            }
-        }
-    }
-    if gpus.is_empty() && settings.selection == Selection::AnyGpu {
-        fail!(FERRY_ERROR_BACKEND_UNAVAILABLE, "{asked_by} needs a GPU, and none is usable. {}", reasons.join(". "));
-    }
-    if !surprises.is_empty() {
-        let instead = if gpus.is_empty() { "the CPU" } else { "the other GPUs" };
-        print_line(format_args!(
-            "warning: {}. Using {instead}; set FERRY_BACKEND to choose, and to silence this",
-            surprises.join(". ")
-        ));
-    }
-    if gpus.is_empty() { open_backend(BackendKind::Cpu) } else { Ok(gpus) }
 }

@@ -12,8 +12,8 @@ thread_local! {
 
 /// Refuses a range whose ends the host cannot read, such as device memory that has gone back to the driver.
 pub(super) fn check_readable(name: &str, span: Span) -> Result<()> {
-    // A new block may lie where an array was.
-    let version = Allocation::entered();
+    // A new allocation may lie where an array was.
+    let version = Allocation::created();
     if span.bytes() == 0 || READABLE.with(|known| known.any(version, |it| it.holds(span))) {
         return Ok(());
     }

@@ -4,24 +4,28 @@
 //! an IPC handle of it. Freed blocks wait by size for reuse, the oldest first.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::allocation::{Allocation, Owner};
-use super::{Device, Pointer, check};
-use crate::backend::{Backend, MemoryKind};
+use super::device::PerDevice;
+use super::{Device, Pointer, guards};
+use crate::backend::{Endpoint, MemoryKind, Transfer};
 use crate::base::error::{Bytes, Error, Result, error, fail};
 use crate::base::headroom;
-use crate::base::settings::Settings;
+use crate::base::settings;
 
-const SMALLEST_BLOCK: usize = 64;
+const SMALLEST_ALLOCATION: usize = 64;
 /// Drivers hand out large allocations in pages of this size, so rounding to it wastes nothing.
 const LARGE_PAGE: usize = 2 << 20;
 
+static POOLS: PerDevice<Pool> = PerDevice::new();
+
+#[derive(Default)]
 pub(crate) struct Pool {
-    /// The most idle bytes to keep.
-    limit: usize,
+    /// The most idle bytes to keep, once that has been asked.
+    limit: OnceLock<usize>,
     state: Mutex<State>,
 }
 
@@ -43,12 +47,6 @@ pub(crate) struct Usage {
 pub(crate) struct Buffer(Arc<Allocation>);
 
 impl Pool {
-    pub(super) fn new(settings: &Settings, backend: &'static dyn Backend) -> Self {
-        // Many ranks share the host's memory, and its allocator is quick anyway.
-        let default = if backend.gpu().is_some() { (backend.properties().memory / 8).min(2 << 30) } else { 256 << 20 };
-        Self { limit: settings.pool_limit.unwrap_or(default), state: Mutex::default() }
-    }
-
     pub(crate) fn usage(&self) -> Usage {
         self.state.lock().usage
     }
@@ -64,11 +62,25 @@ impl Usage {
 
 /// Eight sizes to each doubling, so that at most an eighth is wasted.
 fn capacity_for(bytes: usize) -> usize {
-    let step = (bytes.next_power_of_two() / 16).clamp(SMALLEST_BLOCK, LARGE_PAGE);
+    let step = (bytes.next_power_of_two() / 16).clamp(SMALLEST_ALLOCATION, LARGE_PAGE);
     (bytes + step - 1) & !(step - 1)
 }
 
 impl Device {
+    #[inline]
+    pub(crate) fn pool(&self) -> &'static Pool {
+        POOLS.of(self)
+    }
+
+    #[inline]
+    fn pool_limit(&self) -> usize {
+        *self.pool().limit.get_or_init(|| {
+            // Many ranks share the host's memory, and its allocator is quick anyway.
+            let default = if self.gpu.is_some() { (self.properties().memory / 8).min(2 << 30) } else { 256 << 20 };
+            settings::get().ok().and_then(|settings| settings.pool_limit).unwrap_or(default)
+        })
+    }
+
     /// `bytes` is not 0.
     #[inline]
     pub(crate) fn allocate(&'static self, kind: MemoryKind, bytes: usize, owner: Owner) -> Result<Arc<Allocation>> {
@@ -83,11 +95,11 @@ impl Device {
         let capacity = capacity_for(bytes);
         // Under FERRY_CHECK nothing is reused, so that stale pointers stay recognisable.
         if !self.checking {
-            let State { idle, usage } = &mut *self.pool.state.lock();
+            let State { idle, usage } = &mut *self.pool().state.lock();
             if let Some(allocation) = idle.get_mut(&(capacity, kind)).and_then(VecDeque::pop_front) {
                 usage.idle -= capacity;
                 usage.add(bytes);
-                allocation.lend(owner, bytes);
+                allocation.hand_to(owner, bytes);
                 return Ok(allocation);
             }
         }
@@ -109,7 +121,7 @@ impl Device {
                 self.properties().name
             );
         }
-        let guard = if self.checking { check::GUARD_BYTES } else { 0 };
+        let guard = if self.checking { guards::GUARD_BYTES } else { 0 };
         let ask = |capacity| {
             let base = self.backend.allocate(kind, capacity + 2 * guard)?;
             // The allocation itself may have taken the room that its records need.
@@ -125,22 +137,23 @@ impl Device {
             None => {
                 // Pinned, managed and CPU memory all come from the host, so every pool may help.
                 headroom::release_reserve_if_low();
-                super::runtime()?.all().iter().for_each(Device::trim);
+                headroom::reclaim();
                 ask(bytes)?.ok_or_else(|| self.out_of_memory(bytes))?
             }
         };
-        let allocation = Allocation::allocated(self, kind, base, capacity, guard);
+        // SAFETY: the back end has just given the memory, with room for the guard zones.
+        let allocation = unsafe { Allocation::allocated(self, kind, base, capacity, guard) };
         if self.checking {
-            check::poison(&allocation, bytes).inspect_err(|_| allocation.clone().retire())?;
+            guards::poison(&allocation, bytes).inspect_err(|_| allocation.clone().retire())?;
         }
-        allocation.lend(owner, bytes);
-        self.pool.state.lock().usage.add(bytes);
+        allocation.hand_to(owner, bytes);
+        self.pool().state.lock().usage.add(bytes);
         Ok(allocation)
     }
 
     fn out_of_memory(&self, bytes: usize) -> Error {
         headroom::release_reserve_if_low();
-        let usage = self.pool.usage();
+        let usage = self.pool().usage();
         let free = self.backend.free_memory().map_or("an unknown amount".into(), |free| Bytes(free).to_string());
         error!(
             FERRY_ERROR_OUT_OF_MEMORY,
@@ -157,8 +170,8 @@ impl Device {
     #[inline]
     pub(crate) fn free(&'static self, ptr: Pointer) -> Result<()> {
         let address = ptr.address();
-        let Some(allocation) = Allocation::holding(address) else {
-            if self.registry.holding(address).is_some() {
+        let Some(allocation) = Allocation::containing(address) else {
+            if self.registry().containing(address).is_some() {
                 fail!(
                     FERRY_ERROR_INVALID_POINTER,
                     "ptr ({address:#x}) is registered memory; call ferry_target_unregister, and free it where it came from"
@@ -171,10 +184,10 @@ impl Device {
             );
         };
         let problem = match () {
-            () if allocation.is_held_by(Owner::Ferry) => {
+            () if allocation.is_owned_by(Owner::Ferry) => {
                 "belongs to a map or a basis; end that with ferry_map_exit or ferry_basis_destroy".into()
             }
-            () if allocation.is_held_by(Owner::Nobody) => "was freed already (a double free)".into(),
+            () if allocation.is_owned_by(Owner::Nobody) => "was freed already (a double free)".into(),
             () if allocation.start != address => {
                 format!(
                     "is {} bytes into an allocation; free its start, {:#x}",
@@ -191,7 +204,7 @@ impl Device {
                     let is_in_a_call = allocation.is_in_a_call(1);
                     allocation.wait_until_unused();
                     // The memory is freed all the same: there is no other way to be rid of it.
-                    let intact = if self.checking { check::guards(&allocation) } else { Ok(()) };
+                    let intact = if self.checking { guards::check(&allocation) } else { Ok(()) };
                     self.recycle(allocation, is_in_a_call);
                     return intact;
                 }
@@ -205,13 +218,13 @@ impl Device {
     /// the driver instead, when that call's work has ended.
     #[inline]
     fn recycle(&self, allocation: Arc<Allocation>, is_in_a_call: bool) {
-        let keep = !is_in_a_call
-            && allocation.capacity <= self.pool.limit
-            && (!self.checking || check::poison_freed(&allocation));
-        let mut state = self.pool.state.lock();
+        let limit = self.pool_limit();
+        let keep =
+            !is_in_a_call && allocation.capacity <= limit && (!self.checking || guards::poison_freed(&allocation));
+        let mut state = self.pool().state.lock();
         state.usage.in_use -= allocation.span().bytes();
         state.usage.allocations -= 1;
-        let evicted = (keep && state.usage.idle + allocation.capacity > self.pool.limit).then(|| state.take_idle());
+        let evicted = (keep && state.usage.idle + allocation.capacity > limit).then(|| state.take_idle());
         let unkept = if keep { state.keep(allocation) } else { Some(allocation) };
         drop(state);
         if let Some(evicted) = evicted {
@@ -222,7 +235,7 @@ impl Device {
 
     /// Gives all idle memory back to the driver.
     pub(crate) fn trim(&self) {
-        let idle = self.pool.state.lock().take_idle();
+        let idle = self.pool().state.lock().take_idle();
         idle.for_each(Allocation::retire);
         if let Some(gpu) = self.gpu {
             gpu.trim();
@@ -261,10 +274,36 @@ impl Buffer {
     }
 
     /// A copy of `values` on the device.
-    pub(crate) fn holding<T: Copy>(device: &'static Device, values: &[T]) -> Result<Self> {
+    pub(crate) fn from_slice<T: Copy>(device: &'static Device, values: &[T]) -> Result<Self> {
         let buffer = Self::new(device, size_of_val(values))?;
-        super::copy::upload(&buffer.0, values)?;
+        if !values.is_empty() {
+            // SAFETY: both ends have this size, and the copy ends before it returns.
+            unsafe {
+                Transfer::contiguous(buffer.endpoint(), Endpoint::host(values.as_ptr() as usize), size_of_val(values))
+                    .run_now()
+            }?;
+        }
         Ok(buffer)
+    }
+
+    /// Fills `values` from the start of the buffer, which must be at least as long.
+    pub(crate) fn read(&self, values: &mut [f64]) -> Result<()> {
+        assert!(size_of_val(values) <= self.0.span().bytes());
+        self.0.pending.wait();
+        // SAFETY: both ends have this size, any bits make a double, and the copy ends before it returns.
+        unsafe {
+            Transfer::contiguous(Endpoint::host(values.as_mut_ptr() as usize), self.endpoint(), size_of_val(values))
+                .run_now()
+        }
+    }
+
+    /// The address on the device.
+    pub(crate) fn address(&self) -> usize {
+        self.0.start
+    }
+
+    fn endpoint(&self) -> Endpoint {
+        Endpoint { address: self.address(), gpu: self.0.device.gpu }
     }
 
     pub(crate) fn allocation(&self) -> &Arc<Allocation> {
@@ -277,7 +316,7 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         self.0.take_back(Owner::Ferry);
         let is_in_a_call = self.0.is_in_a_call(1);
-        self.0.uses.wait();
+        self.0.pending.wait();
         self.0.device.recycle(self.0.clone(), is_in_a_call);
     }
 }

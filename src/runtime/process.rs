@@ -1,18 +1,78 @@
 //! The runtime's life: first use, fork and exit.
 
-use std::sync::atomic::{AtomicBool, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::*};
 
 use once_cell::sync::OnceCell;
 
 use super::streams::STREAMS;
-use super::{Device, Runtime, check, profile};
-use crate::base::error::{Result, fail, print_line};
+use super::{Device, backends, device, profile, report};
+use crate::backend::cpu::threads;
+use crate::base::error::{Result, error, fail, print_line};
 use crate::base::headroom;
+use crate::base::settings::Settings;
+use crate::base::types::FERRY_HOST;
 
 static RUNTIME: OnceCell<Result<Runtime>> = OnceCell::new();
 static STARTED: AtomicBool = AtomicBool::new(false);
 static FORKED: AtomicBool = AtomicBool::new(false);
 static LOGGING: AtomicBool = AtomicBool::new(false);
+
+/// The default device's number while no call has set one.
+const UNSET: i32 = i32::MIN;
+
+/// The started runtime, which turns callers' numbers into devices.
+pub(crate) struct Runtime {
+    pub(crate) settings: &'static Settings,
+    devices: &'static [Device],
+    default_device: AtomicI32,
+}
+
+impl Runtime {
+    /// Every device, and then the host.
+    pub(crate) fn all(&self) -> &'static [Device] {
+        self.devices
+    }
+
+    #[inline]
+    pub(crate) fn host(&self) -> &'static Device {
+        &self.devices[self.devices.len() - 1]
+    }
+
+    /// `name` is what the message calls the number.
+    #[inline]
+    pub(crate) fn device(&self, number: i32, name: &str) -> Result<&'static Device> {
+        if number == FERRY_HOST {
+            return Ok(self.host());
+        }
+        self.devices.get(number as usize).ok_or_else(|| {
+            let devices = match self.host().number {
+                0 => "there are no devices".into(),
+                1 => "the only device is 0".into(),
+                count => format!("the devices are 0 to {}", count - 1),
+            };
+            let host = self.host().number;
+            error!(
+                FERRY_ERROR_INVALID_DEVICE,
+                "{name} is {number}, but {devices}, and the host is {host} or -1; `ferry info` lists them"
+            )
+        })
+    }
+
+    #[inline]
+    pub(crate) fn default_device(&self) -> Result<&'static Device> {
+        match (self.default_device.load(Relaxed), self.settings.default_device) {
+            (UNSET, Some((number, variable))) => self.device(number, variable),
+            (UNSET, None) => {
+                Ok(&self.devices[self.settings.local_rank.unwrap_or(0) % self.host().number.max(1) as usize])
+            }
+            (number, _) => self.device(number, "the default device"),
+        }
+    }
+
+    pub(crate) fn set_default_device(&self, device: &Device) {
+        self.default_device.store(device.number, Relaxed);
+    }
+}
 
 /// Runs in the copy that wins the election. It starts no driver and no thread.
 pub(crate) extern "C" fn init() {
@@ -24,7 +84,7 @@ pub(crate) extern "C" fn init() {
     unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
 }
 
-/// Comes before any lock, driver call or thread.
+/// Refuses a forked child. It must come before any lock, driver call or thread.
 #[inline]
 pub(crate) fn begin() -> Result<()> {
     if FORKED.load(Relaxed) {
@@ -52,7 +112,7 @@ pub(crate) fn runtime() -> Result<&'static Runtime> {
 #[cold]
 fn start_once() -> &'static Result<Runtime> {
     if let Ok(settings) = crate::base::settings::get() {
-        super::device::load_libraries(settings);
+        backends::load_libraries(settings);
     }
     RUNTIME.get_or_init(start)
 }
@@ -66,15 +126,19 @@ pub(crate) fn is_logging() -> bool {
 fn start() -> Result<Runtime> {
     let settings = crate::base::settings::get()?;
     LOGGING.store(settings.log, Relaxed);
-    let runtime = Runtime::open(settings)?;
+    threads::set_count(None, settings);
+    device::install(backends::select(settings)?, settings.check);
+    // These tables are made now, since later the program may have used up the host's memory.
+    let host = device::host();
+    let _ = (host.pool(), host.maps(), host.registry());
     profile::start(settings)?;
-    headroom::set_reclaimer(|| RUNTIME.get().into_iter().flatten().flat_map(Runtime::all).for_each(Device::trim));
+    headroom::set_reclaimer(|| device::all().iter().for_each(Device::trim));
     // This takes the reserve, while there is room for it.
     headroom::has_room(0);
     // Registered after the drivers' own handlers, so that it runs before them.
     // SAFETY: this copy is never unloaded.
     unsafe { libc::atexit(at_exit) };
-    Ok(runtime)
+    Ok(Runtime { settings, devices: device::all(), default_device: AtomicI32::new(UNSET) })
 }
 
 /// Waits and reports only. Memory and drivers are left to the system, since other handlers may still call ferry.
@@ -83,19 +147,19 @@ extern "C" fn at_exit() {
         headroom::release_reserve_if_low();
         // A bug here must not change the program's exit status.
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            // An MPS client that leaves with work queued can hang or corrupt the others.
-            let under_mps = |device: &Device| device.gpu.is_some_and(|gpu| gpu.is_under_mps());
+            // A process that leaves work queued in a shared context can hang or corrupt the others.
+            let is_shared = |device: &Device| device.gpu.is_some_and(|gpu| gpu.has_shared_context());
             for stream in STREAMS.all() {
-                if under_mps(stream.device) {
+                if is_shared(stream.device) {
                     stream.drain();
                 }
                 if let Err(error) = stream.queue.take_failure() {
                     print_line(format_args!("warning: work on a stream failed, and no call waited for it: {error}"));
                 }
             }
-            profile::finish(runtime);
+            report::finish(runtime.settings);
             if runtime.settings.check {
-                check::list_leaks(runtime);
+                report::list_leaks();
             }
         }));
     }

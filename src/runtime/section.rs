@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 use crate::base::error::{Result, error, fail};
 
 /// An argument's address, on the host or on a device, with the name that messages call it by.
+///
+/// ferry cannot check the size of plain host memory. So a function that uses the memory behind a `Pointer` is `unsafe`.
 #[derive(Clone, Copy)]
 pub(crate) struct Pointer {
     address: usize,
@@ -14,11 +16,8 @@ pub(crate) struct Pointer {
 }
 
 impl Pointer {
-    /// # Safety
-    /// If the address turns out to be plain host memory, which ferry cannot check, it is valid
-    /// for the size that the call is given, until that call's work has finished.
     #[inline]
-    pub(crate) unsafe fn vouched(address: usize, name: &'static str) -> Self {
+    pub(crate) fn new(address: usize, name: &'static str) -> Self {
         Self { address, name }
     }
 
@@ -27,7 +26,7 @@ impl Pointer {
         self.address
     }
 
-    pub(crate) fn called(self, name: &'static str) -> Self {
+    pub(crate) fn renamed(self, name: &'static str) -> Self {
         Self { name, ..self }
     }
 
@@ -36,9 +35,12 @@ impl Pointer {
     }
 
     /// A host scalar of 1, 2, 4 or 8 bytes, sign-extended; `None` for NULL or another size.
-    pub(crate) fn read_bits(self, bytes: usize) -> Option<i64> {
+    ///
+    /// # Safety
+    /// The address is NULL, or has that many readable bytes.
+    pub(crate) unsafe fn read_bits(self, bytes: usize) -> Option<i64> {
         let address = self.address;
-        // SAFETY: the promise made to `vouched`, for a caller that takes the argument as a host scalar.
+        // SAFETY: the caller's promise.
         unsafe {
             match bytes {
                 _ if self.is_null() => None,
@@ -146,7 +148,7 @@ impl Section {
             section.axes.push((count, stride.unsigned_abs()));
         }
         section.axes.sort_unstable_by_key(|&(_, stride)| stride);
-        // Elements that do not overlap fit in their reach, which bounds the work of any copy.
+        // Elements that do not overlap fit in their span, which bounds the work of any copy.
         let total = section.axes.iter().try_fold(element_size, |bytes, &(count, _)| bytes.checked_mul(count));
         if total.is_none_or(|total| total > section.span_bytes) {
             fail!(

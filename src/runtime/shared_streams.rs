@@ -1,13 +1,12 @@
 //! Streams whose vendor handle the program has, so that they may hold work that ferry did not queue.
 //!
-//! A vendor's own free waits for every stream. The pool's waits for these, before a block changes hands.
+//! A vendor's own free waits for every stream. The pool's waits for these, before it reuses an allocation.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::{Mutex, RwLock};
 
-use super::allocation::Allocation;
 use crate::backend::gpu::{Gpu, Queue};
 
 static SHARED: Mutex<Vec<Arc<Shared>>> = Mutex::new(Vec::new());
@@ -51,18 +50,18 @@ impl Drop for Sharing {
     }
 }
 
-/// Waits for the shared streams of the block's GPU; for pinned and managed memory, of that vendor's others too.
+/// Waits for the shared streams that could use memory of the GPU `owner`. That vendor's other GPUs can use it too if it
+/// is pinned or managed.
 #[inline]
-pub(super) fn wait_for_users_of(allocation: &Allocation) {
+pub(super) fn wait_for_users_of(owner: &Gpu, is_host_memory: bool) {
     if COUNT.load(Ordering::Relaxed) > 0 {
-        wait(allocation);
+        wait(owner, is_host_memory);
     }
 }
 
 #[cold]
-fn wait(allocation: &Allocation) {
-    let Some(owner) = allocation.device.gpu else { return };
-    let reaches = |gpu: &Gpu| std::ptr::eq(gpu, owner) || (allocation.is_host_memory() && gpu.same_vendor(owner));
-    let streams: Vec<_> = SHARED.lock().iter().filter(|shared| reaches(shared.gpu)).cloned().collect();
+fn wait(owner: &Gpu, is_host_memory: bool) {
+    let has_access = |gpu: &Gpu| std::ptr::eq(gpu, owner) || (is_host_memory && gpu.same_vendor(owner));
+    let streams: Vec<_> = SHARED.lock().iter().filter(|shared| has_access(shared.gpu)).cloned().collect();
     streams.iter().for_each(|shared| shared.queue.read().iter().for_each(Queue::drain));
 }

@@ -12,7 +12,7 @@ pub(super) const CAUSE: &str =
     "If an array was deallocated or reallocated while it was mapped, this is its map: call ferry_map_exit before that";
 
 #[derive(Default)]
-pub(super) struct Witness {
+pub(super) struct StaleCheck {
     /// The type that Fortran gave the array when it was first mapped.
     element: Option<(&'static str, usize)>,
     /// Under `FERRY_CHECK`: the host's first bytes, as they were at the last copy.
@@ -30,7 +30,7 @@ unsafe fn in_head<'a>(entry: Span, len: usize, span: Span) -> (usize, &'a [u8]) 
     (offset, unsafe { std::slice::from_raw_parts(span.start as *const u8, span.bytes().min(len - offset)) })
 }
 
-impl Witness {
+impl StaleCheck {
     /// # Safety
     /// `entry` is readable host memory.
     pub(super) unsafe fn of(entry: Span) -> Self {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 
 use super::Device;
-use super::access::CheckedRange;
 use super::handles::Handles;
 use super::lifetime::{self, Gate, Gated};
 use super::profile::{self, Activity};
@@ -160,38 +159,28 @@ impl Destination {
         self.stream.is_some()
     }
 
-    /// Queues work, counts it if anyone is looking, and notes it against everything that it uses.
+    /// Queues work and profiles it. It is added to the `pending` work of each object that it uses.
     #[inline]
     pub(crate) fn submit<'a>(
         &self,
         activity: impl FnOnce() -> Activity<'a>,
-        uses: impl IntoIterator<Item = &'a PendingWork>,
+        pending: impl IntoIterator<Item = &'a PendingWork>,
         work: impl FnOnce(&Queue) -> Result<()>,
     ) -> Result<()> {
         self.with_queue(|queue| {
-            let watch = profile::is_on()
-                .then(|| profile::begin(self.device, self.stream.as_deref(), activity()))
-                .transpose()?;
+            let timeline = self.stream.as_ref().map(|stream| &stream.timeline);
+            let timer =
+                profile::is_on().then(|| profile::begin(self.device, queue, timeline, activity())).transpose()?;
             work(queue)?;
-            if let Some(watch) = watch {
-                profile::end(*watch);
+            if let Some(timer) = timer {
+                profile::end(*timer);
             }
             if let Some(stream) = &self.stream {
                 let number = stream.gate.issue();
-                uses.into_iter().for_each(|uses| uses.add(stream, number));
+                pending.into_iter().for_each(|pending| pending.add(stream, number));
             }
             Ok(())
         })
-    }
-
-    /// Under `FERRY_CHECK`: waits for a kernel, so that its fault is its own, and looks at its arrays' guard zones.
-    #[inline]
-    pub(crate) fn check_launch<'a>(&self, arrays: impl IntoIterator<Item = (&'a str, &'a CheckedRange)>) -> Result<()> {
-        if !self.device.checking {
-            return Ok(());
-        }
-        self.wait()?;
-        arrays.into_iter().try_for_each(|(name, array)| array.check_guards().map_err(|error| error.about(name)))
     }
 
     pub(crate) fn wait(&self) -> Result<()> {

@@ -14,7 +14,7 @@ use std::ptr;
 pub(crate) use placement::{lock, look_up_openmp};
 pub(crate) use queue::{Marker, Queue};
 
-use super::{Backend, MemoryKind, Properties, Transfer};
+use super::{Axis, Properties, strides};
 use crate::base::error::Result;
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -32,23 +32,22 @@ impl Cpu {
             name: model_name(),
             architecture: simd::Level::chosen()?.name().into(),
             uid: backend.into(),
-            driver: String::new(),
             memory: pages_in_bytes(libc::_SC_PHYS_PAGES),
             compute_units: placement::cpus().len() as u32,
             wave_size: 1,
             managed_memory: true,
             concurrent_managed: true,
             pageable_access: is_host,
+            ..Properties::default()
         }))
     }
-}
 
-impl Backend for Cpu {
-    fn properties(&self) -> &Properties {
+    pub(super) fn properties(&self) -> &Properties {
         &self.0
     }
 
-    fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<Option<usize>> {
+    /// `None` when memory has run out.
+    pub(super) fn allocate(&self, bytes: usize) -> Option<usize> {
         let large = bytes >= 2 * HUGE_PAGE;
         let mut memory = ptr::null_mut();
         // SAFETY: the alignments are powers of two, and the advice covers only the new allocation.
@@ -57,41 +56,36 @@ impl Backend for Cpu {
             if bytes > self.0.memory
                 || libc::posix_memalign(&mut memory, if large { HUGE_PAGE } else { 64 }, bytes) != 0
             {
-                return Ok(None);
+                return None;
             }
             if large {
                 libc::madvise(memory, bytes, libc::MADV_HUGEPAGE);
             }
         }
-        Ok(Some(memory as usize))
+        Some(memory as usize)
     }
 
-    unsafe fn release(&self, _: MemoryKind, address: usize) {
+    /// # Safety
+    /// `address` came from [`Self::allocate`], and nothing uses it any more.
+    pub(super) unsafe fn release(&self, address: usize) {
         // SAFETY: the caller's promise that this came from `posix_memalign` above.
         unsafe { libc::free(address as *mut _) }
     }
 
-    fn free_memory(&self) -> Result<usize> {
+    pub(super) fn free_memory(&self) -> usize {
         let available = proc_field("/proc/meminfo", "MemAvailable");
         let kilobytes = available.and_then(|text| text.trim_end_matches(" kB").parse::<usize>().ok());
-        Ok(kilobytes.map_or_else(|| pages_in_bytes(libc::_SC_AVPHYS_PAGES), |kilobytes| kilobytes << 10))
-    }
-
-    fn immediate_queue(&'static self) -> super::Queue {
-        super::Queue::Cpu(Queue::immediate())
-    }
-
-    fn create_queue(&'static self) -> Result<super::Queue> {
-        Queue::with_thread().map(super::Queue::Cpu)
+        kilobytes.map_or_else(|| pages_in_bytes(libc::_SC_AVPHYS_PAGES), |kilobytes| kilobytes << 10)
     }
 }
 
+/// Copies rows of `width` bytes, repeated along `axes`.
+///
 /// # Safety
 /// Both ends are valid host memory and do not overlap, and the destination is writable.
 #[inline]
-pub(crate) unsafe fn copy(transfer: &Transfer) -> Result<()> {
-    let width = transfer.width;
-    Transfer::walk(&transfer.axes, transfer.dst.address, transfer.src.address, &mut |dst, src| {
+pub(super) unsafe fn copy(dst: usize, src: usize, width: usize, axes: &[Axis]) -> Result<()> {
+    strides::walk(axes, dst, src, &mut |dst, src| {
         // SAFETY: the caller's promise covers each row, and a piece lies inside its row.
         in_pieces(width, move |at, bytes| unsafe { ptr::copy((src + at) as *const u8, (dst + at) as *mut u8, bytes) })
     })

@@ -39,7 +39,7 @@ impl Queue {
         Self(None)
     }
 
-    pub(super) fn with_thread() -> Result<Self> {
+    pub(crate) fn with_thread() -> Result<Self> {
         let progress = Arc::new(Progress::default());
         let shared = progress.clone();
         placement::spawn(c"ferry-stream", move || {

@@ -1,20 +1,17 @@
-//! What CUDA's driver API and HIP's module API share, and where they differ.
+//! The driver calls that all vendors share, and a trait for those where they differ.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
-use super::compiler::Target;
 use super::table::{DriverError, DriverResult, table};
-use crate::backend::{Endpoint, ForeignMemory, Properties};
+use crate::backend::{ForeignMemory, Properties};
+use crate::base::error::Error;
 
-// Codes on which the vendors agree, or which only CUDA has.
+// Codes on which the vendors agree.
 pub(super) const INVALID_VALUE: c_int = 1;
 pub(super) const OUT_OF_MEMORY: c_int = 2;
 pub(super) const SHUT_DOWN: c_int = 4;
 pub(super) const NO_DEVICE: c_int = 100;
 pub(super) const NO_BINARY_FOR_GPU: c_int = 209;
-pub(super) const NO_PTX_COMPILER: c_int = 221;
-pub(super) const PTX_TOO_NEW: c_int = 222;
-pub(super) const PTX_DISABLED: c_int = 223;
 pub(super) const NOT_FOUND: c_int = 500;
 pub(super) const NOT_READY: c_int = 600;
 pub(super) const PEER_ALREADY_ENABLED: c_int = 704;
@@ -33,14 +30,11 @@ table! {
         device_name(*mut c_char, c_int, c_int);
         device_bus_id(*mut c_char, c_int, c_int);
         device_memory(*mut usize, c_int);
-        can_access_peer(*mut c_int, c_int, c_int);
         memory_info(*mut usize, *mut usize);
         allocate(*mut usize, usize);
-        allocate_managed(*mut usize, usize, c_uint);
         allocate_pinned(*mut usize, usize, c_uint);
         free(usize);
         free_pinned(usize);
-        prefetch(usize, usize, c_int, usize);
         copy_to_device(usize, usize, usize, usize);
         copy_to_host(usize, usize, usize, usize);
         copy_on_device(usize, usize, usize, usize);
@@ -50,7 +44,6 @@ table! {
         stream_wait(usize);
         stream_query(usize);
         stream_wait_event(usize, usize, c_uint);
-        stream_callback(usize, Callback, *mut c_void, c_uint);
         event_create(*mut usize, c_uint);
         event_destroy(usize);
         event_record(usize, usize);
@@ -62,12 +55,19 @@ table! {
         module_function(*mut usize, usize, *const c_char);
         launch(usize, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, usize, *mut *mut c_void, *mut *mut c_void);
     }
+    optional: {
+        allocate_managed(*mut usize, usize, c_uint);
+        prefetch(usize, usize, c_int, usize);
+        stream_callback(usize, Callback, *mut c_void, c_uint);
+        can_access_peer(*mut c_int, c_int, c_int);
+    }
 }
 
 /// One end of a three-dimensional copy.
 #[derive(Clone, Copy)]
 pub(super) struct Pitched {
-    pub(super) end: Endpoint,
+    pub(super) address: usize,
+    pub(super) is_on_gpu: bool,
     /// Bytes from row to row.
     pub(super) pitch: usize,
     /// Rows from slice to slice.
@@ -75,14 +75,15 @@ pub(super) struct Pitched {
 }
 
 /// What the back end must know of a device, beyond its [`Properties`].
-pub(super) struct Traits {
-    pub(super) target: Target,
-    /// The most bytes from row to row of a copy.
+pub(super) struct Details {
+    /// The most bytes from row to row of a 3-D copy. It is 0 if the driver has no such copy.
     pub(super) max_pitch: usize,
     /// A strided copy pins pageable memory from its first byte to its last, and reads it after the call has returned.
     pub(super) pins_strided_copies: bool,
-    /// Other processes share the context, through NVIDIA's Multi-Process Service.
-    pub(super) under_mps: bool,
+    /// The name of the service through which other processes share the context, if any do.
+    pub(super) shared_through: Option<&'static str>,
+    /// For a card that is too old for the built-in kernels: the oldest architecture that has them.
+    pub(super) builtins_need: Option<&'static str>,
 }
 
 /// Why a back end has no devices.
@@ -94,23 +95,32 @@ pub(crate) struct Unusable {
     pub(crate) card_present: bool,
 }
 
-/// The true differences between vendors. A context is CUDA's primary context, or HIP's device number.
-pub(crate) trait Vendor: Send + Sync {
+/// A vendor's loaded driver. A context is whatever number makes a device current on a thread.
+pub(super) trait Driver: Send + Sync {
     fn calls(&self) -> &Calls;
+
+    /// The major and minor version, from the number that the driver gives.
+    fn decode_version(&self, version: u32) -> (u32, u32);
 
     /// The driver's name and words for a code.
     fn describe(&self, code: c_int) -> String;
 
     /// Why the driver would not start, or has no device.
-    fn unusable(&self, refusal: DriverError) -> Unusable;
+    fn unusable(&self, failure: DriverError) -> Unusable;
 
     /// What to do about a code that is this vendor's own.
     fn remedy(&self, _code: c_int) -> Option<&'static str> {
         None
     }
 
-    /// Fills in size and abilities. The name and the card's uid are there already.
-    fn inspect(&self, device: c_int, properties: &mut Properties) -> DriverResult<Traits>;
+    /// The error for a code of this vendor's own with which the driver refused to load `image`. Its status is
+    /// `FERRY_ERROR_VERSION` if the driver will not finish portable code, where machine code may still load.
+    fn explain_load(&self, _code: c_int, _image: &[u8], _device: &Properties) -> Option<Error> {
+        None
+    }
+
+    /// Fills in the architecture, the sizes and the abilities. The name and the card's uid are there already.
+    fn inspect(&self, device: c_int, properties: &mut Properties) -> DriverResult<Details>;
 
     fn open_context(&self, device: c_int) -> DriverResult<usize>;
 
@@ -119,19 +129,23 @@ pub(crate) trait Vendor: Send + Sync {
 
     fn leave(&self, context: usize, saved: usize) -> DriverResult;
 
-    /// Clears what a refusal left behind for the program's own error checks to find.
-    fn forget_error(&self) {}
+    /// Clears what a failed call left behind for the program's own error checks to find.
+    fn clear_last_error(&self) {}
 
-    /// Lets the current context reach the memory of `peer`.
+    /// Whether the driver has the two calls below.
+    fn has_peer_copies(&self) -> bool;
+
+    /// Lets the current context access the memory of `peer`.
     fn enable_peer(&self, peer: usize) -> DriverResult;
-
-    fn locate(&self, address: usize, ordinal: c_int) -> DriverResult<Option<ForeignMemory>>;
 
     /// # Safety
     /// Each end is an address and its context, valid for `bytes` until the stream has passed the copy.
     unsafe fn copy_peer(&self, dst: (usize, usize), src: (usize, usize), bytes: usize, stream: usize) -> DriverResult;
 
-    /// `extent` is bytes in a row, rows and slices.
+    /// What the driver knows of an address, as seen from the device with this ordinal.
+    fn locate(&self, address: usize, ordinal: c_int) -> DriverResult<Option<ForeignMemory>>;
+
+    /// `extent` is bytes in a row, rows and slices. It is called only where [`Details::max_pitch`] is not 0.
     ///
     /// # Safety
     /// Both ends are valid for `extent` until the stream has passed the copy.

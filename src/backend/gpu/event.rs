@@ -29,7 +29,7 @@ impl Event {
 
     fn query(&self, calls: &driver::Calls) -> DriverResult<bool> {
         // SAFETY: the event is alive.
-        Ok(self.gpu.unless(driver::NOT_READY, unsafe { call!(calls.event_query, self.raw) })?.is_some())
+        Ok(self.gpu.none_if(driver::NOT_READY, unsafe { call!(calls.event_query, self.raw) })?.is_some())
     }
 
     pub(crate) fn seconds_since(&self, start: &Self) -> Result<f64> {
@@ -44,6 +44,7 @@ impl Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
-        self.gpu.give_back(Resource::Event(self.raw));
+        // SAFETY: the event is ours, and the driver keeps what queued work needs of it.
+        unsafe { self.gpu.release_resource(Resource::Event(self.raw)) };
     }
 }

@@ -1,4 +1,4 @@
-//! Fills tables from `cust` and `hip-sys`, checking our signatures against theirs at compile time.
+//! Fills tables from a vendor's Rust crate, and checks our signatures against the crate's at compile time.
 
 use std::marker::PhantomData;
 
@@ -24,10 +24,6 @@ macro_rules! values {
     ($($type:ty),*) => { $(impl Abi for $type {})* };
 }
 values!(u8, i32, u32, u64, usize);
-#[cfg(feature = "cuda")]
-values!(cust::sys::CUresult, cust::sys::CUdevice_attribute, cust::sys::CUpointer_attribute);
-#[cfg(feature = "hip")]
-values!(hip_sys::hiprt::hipError_t);
 
 const fn agree<Ours: Abi, Theirs: Abi>() -> bool {
     size_of::<Ours>() == size_of::<Theirs>() && Ours::POINTEE == Theirs::POINTEE
@@ -36,7 +32,12 @@ const fn agree<Ours: Abi, Theirs: Abi>() -> bool {
 /// A field of a table, known by its type alone.
 pub(crate) struct Slot<F>(PhantomData<F>);
 
-pub(crate) fn slot<Table, F>(_field: fn(&Table) -> &Call<F>) -> Slot<F> {
+/// A table's entry, optional or not.
+pub(crate) trait Holds<F>: From<Call<F>> {}
+impl<F> Holds<F> for Call<F> {}
+impl<F> Holds<F> for Option<Call<F>> {}
+
+pub(crate) fn slot<Table, F, Entry: Holds<F>>(_field: fn(&Table) -> &Entry) -> Slot<F> {
     Slot(PhantomData)
 }
 
@@ -72,7 +73,7 @@ macro_rules! link_table {
         let _ = $library;
         $table {
             $($field: $crate::backend::gpu::linked::slot(|table: &$table| &table.$field)
-                .link(stringify!($symbol), sys::$symbol)),*
+                .link(stringify!($symbol), sys::$symbol).into()),*
         }
     }};
 }

@@ -1,6 +1,6 @@
-//! One GPU back end, over a table of CUDA's or HIP's functions.
+//! The GPU back end. Its logic is written once, and each vendor's folder holds only what differs.
 
-pub(crate) mod compiler;
+mod compiler;
 mod cuda;
 mod driver;
 mod event;
@@ -14,40 +14,40 @@ mod results;
 mod stream;
 mod table;
 mod transfer;
+mod vendor;
 mod vendors;
 
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 
-use driver::{Calls, Traits, Vendor};
+pub(crate) use compiler::Compiler;
+use driver::{Calls, Details, Driver};
 pub(crate) use event::Event;
 pub(crate) use module::{Function, Module};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 pub(crate) use queue::Queue;
 pub(crate) use results::HostVariable;
-pub(crate) use stream::{Launch, VendorStream};
-pub(crate) use table::DriverResult;
-use table::{DriverError, call};
+pub(crate) use stream::{Grid, VendorStream};
+use table::{DriverError, DriverResult, call, required};
 pub(crate) use transfer::{Endpoint, Transfer};
-pub(crate) use vendors::discover;
+use vendor::Vendor;
+pub(crate) use vendors::{compiler_for_target, discover};
 
-use super::{Backend, ForeignMemory, MemoryKind, Properties};
+use super::{ForeignMemory, MemoryKind, Properties};
 use crate::base::error::{Error, Result, error, print_line};
-use crate::base::settings::BackendKind;
 
 const ATTACH_GLOBAL: u32 = 1;
 const PINNED_PORTABLE_AND_MAPPED: u32 = 3;
 
 pub(crate) struct Gpu {
-    kind: BackendKind,
     vendor: &'static dyn Vendor,
-    /// The driver's version, as major and minor.
-    version: (u32, u32),
+    driver: &'static dyn Driver,
+    driver_major: u32,
     ordinal: c_int,
     handle: c_int,
     properties: Properties,
-    traits: Traits,
+    details: Details,
     /// Opened at first use, so that an MPI rank pays only for its own card.
     context: OnceCell<usize>,
     health: health::Health,
@@ -69,17 +69,30 @@ enum Resource {
 }
 
 impl Gpu {
-    pub(crate) fn target(&self) -> &compiler::Target {
-        &self.traits.target
+    /// How well code for `target` suits this device, higher being better; `None` if it cannot run here.
+    pub(crate) fn fit(&self, target: &str) -> Option<u32> {
+        self.vendor.fit(target, &self.properties.architecture)
+    }
+
+    /// The compiler whose code best suits this device and its driver.
+    pub(crate) fn compiler(&self) -> Result<Compiler> {
+        // At exit the compiler's destructors may have run. Then so have the driver's, and this fails.
+        self.in_context(|_| Ok(()))?;
+        self.vendor.compiler_for_device(&self.properties.architecture, self.driver_major)
+    }
+
+    /// For a card that is too old for the built-in kernels: the oldest architecture that has them.
+    pub(crate) fn builtins_need(&self) -> Option<&'static str> {
+        self.details.builtins_need
     }
 
     pub(crate) fn same_vendor(&self, other: &Self) -> bool {
-        self.kind == other.kind
+        self.vendor.name() == other.vendor.name()
     }
 
     /// Whether other processes share the context, and would suffer if this one ended with work queued.
-    pub(crate) fn is_under_mps(&self) -> bool {
-        self.traits.under_mps
+    pub(crate) fn has_shared_context(&self) -> bool {
+        self.details.shared_through.is_some()
     }
 
     pub(crate) fn is_lost(&self) -> bool {
@@ -94,54 +107,57 @@ impl Gpu {
 
     /// What the driver knows of an address.
     pub(crate) fn locate(&self, address: usize) -> Result<Option<ForeignMemory>> {
-        self.in_context(|_| self.vendor.locate(address, self.ordinal))
+        self.in_context(|_| self.driver.locate(address, self.ordinal))
     }
 
     /// Whether an end of a copy is host memory that the driver has not pinned.
     fn is_pageable(&self, end: Endpoint) -> DriverResult<bool> {
-        Ok(end.gpu.is_none() && self.vendor.locate(end.address, self.ordinal)?.is_none())
+        Ok(end.gpu.is_none() && self.driver.locate(end.address, self.ordinal)?.is_none())
     }
 
     /// Gives back everything that is held only to be fast.
     pub(crate) fn trim(&self) {
         drop(std::mem::take(&mut *self.idle_streams.lock()));
         let unreleased = std::mem::take(&mut *self.unreleased.lock());
-        unreleased.into_iter().for_each(|resource| self.give_back(resource));
+        for resource in unreleased {
+            // SAFETY: its owner gave it up, and the driver has not taken it yet.
+            unsafe { self.release_resource(resource) };
+        }
     }
 
     /// Runs driver calls with this device current, and leaves the thread as it was found.
     fn in_context<T>(&self, work: impl FnOnce(&Calls) -> DriverResult<T>) -> Result<T> {
         self.check_health()?;
-        self.try_in_context(work).map_err(|refusal| self.explain(refusal))
+        self.try_in_context(work).map_err(|failure| self.explain(failure))
     }
 
     fn try_in_context<T>(&self, work: impl FnOnce(&Calls) -> DriverResult<T>) -> DriverResult<T> {
         let context = self.context()?;
-        let saved = self.vendor.enter(context)?;
-        let reply = work(self.vendor.calls());
+        let saved = self.driver.enter(context)?;
+        let result = work(self.driver.calls());
         // The work is done and its result must not be lost, so a failure here is only a warning.
-        if let Err(refusal) = self.vendor.leave(context, saved) {
-            let restored = self.vendor.leave(context, saved).is_ok();
+        if let Err(failure) = self.driver.leave(context, saved) {
+            let restored = self.driver.leave(context, saved).is_ok();
             self.warn(
-                refusal,
+                failure,
                 if restored { "a second try worked" } else { "this thread's current device has changed" },
             );
         }
-        reply
+        result
     }
 
     fn context(&self) -> DriverResult<usize> {
-        self.context.get_or_try_init(|| self.vendor.open_context(self.handle)).copied()
+        self.context.get_or_try_init(|| self.driver.open_context(self.handle)).copied()
     }
 
     /// Turns one expected code into `None`.
-    fn unless<T>(&self, code: c_int, reply: DriverResult<T>) -> DriverResult<Option<T>> {
-        match reply {
-            Err(refusal) if refusal.code == code => {
-                self.vendor.forget_error();
+    fn none_if<T>(&self, code: c_int, result: DriverResult<T>) -> DriverResult<Option<T>> {
+        match result {
+            Err(failure) if failure.code == code => {
+                self.driver.clear_last_error();
                 Ok(None)
             }
-            reply => reply.map(Some),
+            result => result.map(Some),
         }
     }
 
@@ -155,8 +171,8 @@ impl Gpu {
                  handler that is registered after ferry's first use"
             );
         }
-        let cause = format!("{call} returned {}", self.vendor.describe(code));
-        self.vendor.forget_error();
+        let cause = format!("{call} returned {}", self.driver.describe(code));
+        self.driver.clear_last_error();
         match code {
             _ if driver::FAULTS.contains(&code) => {
                 self.record_fault(DriverError { call, code });
@@ -166,38 +182,38 @@ impl Gpu {
                 error!(FERRY_ERROR_OUT_OF_MEMORY, "{name}: {cause}; free device memory, or call ferry_pool_trim")
             }
             _ => {
-                let remedy = self.vendor.remedy(code).unwrap_or("run `ferry info` to check the device and its driver");
+                let remedy = self.driver.remedy(code).unwrap_or("run `ferry info` to check the device and its driver");
                 error!(FERRY_ERROR_DRIVER, "{name}: {cause}; {remedy}")
             }
         }
     }
 
     fn record_fault(&self, DriverError { call, code }: DriverError) {
-        let others = if self.traits.under_mps { ". Under MPS, the fault may be another client's" } else { "" };
-        self.health.record_fault(format!("{call} returned {}{others}", self.vendor.describe(code)));
+        let blame_others = |service| format!(". Under {service}, the fault may be another client's");
+        let others = self.details.shared_through.map(blame_others).unwrap_or_default();
+        self.health.record_fault(format!("{call} returned {}{others}", self.driver.describe(code)));
     }
 
     /// For failures that no call can return. A lost device and a driver that has shut down stay quiet.
     #[cold]
-    fn warn(&self, refusal: DriverError, consequence: &str) -> bool {
-        if driver::FAULTS.contains(&refusal.code) {
-            self.record_fault(refusal);
+    fn warn(&self, failure: DriverError, consequence: &str) -> bool {
+        if driver::FAULTS.contains(&failure.code) {
+            self.record_fault(failure);
         }
-        let worth_saying = refusal.code != driver::SHUT_DOWN && !self.health.is_lost();
+        let worth_saying = failure.code != driver::SHUT_DOWN && !self.health.is_lost();
         if worth_saying {
-            print_line(format_args!("warning: {}; {consequence}", self.explain(refusal)));
+            print_line(format_args!("warning: {}; {consequence}", self.explain(failure)));
         }
         worth_saying
     }
 
-    fn give_back(&self, resource: Resource) {
-        self.try_give_back(resource);
-    }
-
-    /// Whether the driver took it.
-    fn try_give_back(&self, resource: Resource) -> bool {
-        // SAFETY: each resource's owner gives it back once, when nothing uses it any more.
-        let reply = self.try_in_context(|calls| unsafe {
+    /// Gives a resource back to the driver, and returns whether the driver took it.
+    ///
+    /// # Safety
+    /// The caller owns the resource, and nothing uses it any more.
+    unsafe fn release_resource(&self, resource: Resource) -> bool {
+        // SAFETY: the caller's promise.
+        let result = self.try_in_context(|calls| unsafe {
             match resource {
                 Resource::Memory(address) => call!(calls.free, address),
                 Resource::Pinned(address) => call!(calls.free_pinned, address),
@@ -206,24 +222,25 @@ impl Gpu {
                 Resource::Module(module) => call!(calls.module_unload, module),
             }
         });
-        if reply.is_err_and(|refusal| self.warn(refusal, "ferry_pool_trim will try the release again")) {
+        if result.is_err_and(|failure| self.warn(failure, "ferry_pool_trim will try the release again")) {
             self.unreleased.lock().push(resource);
         }
-        reply.is_ok()
+        result.is_ok()
     }
 
     /// Whether this device can reach `peer`'s memory, enabling that the first time.
     fn reaches(&self, peer: &Self) -> Result<bool> {
+        let Some(can_access) = self.driver.calls().can_access_peer.as_ref() else { return Ok(false) };
         let mut peers = self.peers.lock();
         if let Some(&known) = peers.get(&peer.ordinal) {
             return Ok(known);
         }
-        let reaches = self.in_context(|calls| {
+        let reaches = self.in_context(|_| {
             let mut can = 0;
             // SAFETY: the call stores one `int`.
-            unsafe { call!(calls.can_access_peer, &mut can, self.handle, peer.handle) }?;
+            unsafe { call!(can_access, &mut can, self.handle, peer.handle) }?;
             if can != 0 {
-                self.unless(driver::PEER_ALREADY_ENABLED, self.vendor.enable_peer(peer.context()?))?;
+                self.none_if(driver::PEER_ALREADY_ENABLED, self.driver.enable_peer(peer.context()?))?;
             }
             Ok(can != 0)
         })?;
@@ -232,45 +249,40 @@ impl Gpu {
     }
 }
 
-impl Backend for Gpu {
-    fn properties(&self) -> &Properties {
+impl Gpu {
+    pub(crate) fn properties(&self) -> &Properties {
         &self.properties
     }
 
-    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Option<usize>> {
+    /// `None` when memory has run out.
+    pub(super) fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Option<usize>> {
         self.in_context(|calls| {
             let mut address = 0;
             // SAFETY: each call stores one address.
-            let reply = unsafe {
+            let result = unsafe {
                 match kind {
                     MemoryKind::Device => call!(calls.allocate, &mut address, bytes),
-                    MemoryKind::Managed => call!(calls.allocate_managed, &mut address, bytes, ATTACH_GLOBAL),
+                    MemoryKind::Managed => {
+                        call!(required(&calls.allocate_managed)?, &mut address, bytes, ATTACH_GLOBAL)
+                    }
                     MemoryKind::Pinned => call!(calls.allocate_pinned, &mut address, bytes, PINNED_PORTABLE_AND_MAPPED),
                 }
             };
-            self.unless(driver::OUT_OF_MEMORY, reply.map(|()| address))
+            self.none_if(driver::OUT_OF_MEMORY, result.map(|()| address))
         })
     }
 
-    unsafe fn release(&self, kind: MemoryKind, address: usize) {
-        self.give_back(if kind == MemoryKind::Pinned { Resource::Pinned(address) } else { Resource::Memory(address) });
+    /// # Safety
+    /// `address` came from [`Self::allocate`] with this `kind`, and nothing uses it any more.
+    pub(super) unsafe fn release(&self, kind: MemoryKind, address: usize) {
+        let resource = if kind == MemoryKind::Pinned { Resource::Pinned(address) } else { Resource::Memory(address) };
+        // SAFETY: the caller's promise.
+        unsafe { self.release_resource(resource) };
     }
 
-    fn free_memory(&self) -> Result<usize> {
+    pub(super) fn free_memory(&self) -> Result<usize> {
         let mut free = 0;
         // SAFETY: the call stores two sizes.
         self.in_context(|calls| unsafe { call!(calls.memory_info, &mut free, &mut 0) }).map(|()| free)
-    }
-
-    fn immediate_queue(&'static self) -> super::Queue {
-        super::Queue::Gpu(Queue::immediate(self))
-    }
-
-    fn create_queue(&'static self) -> Result<super::Queue> {
-        Queue::create(self).map(super::Queue::Gpu)
-    }
-
-    fn gpu(&'static self) -> Option<&'static Gpu> {
-        Some(self)
     }
 }

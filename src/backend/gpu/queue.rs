@@ -1,17 +1,15 @@
-//! Streams and events, and the work that goes on them.
+//! Ordered work on a GPU.
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::driver;
-use super::results::{self, Inbox};
+use super::results::{self, HostVariable};
 use super::table::{DriverResult, call};
 use super::{Event, Gpu, VendorStream};
 use crate::backend::Transfer;
 use crate::base::error::Result;
 
-/// Ordered after the vendor's default stream, where a program's own `cudaMemcpy` and cuBLAS calls go.
+/// Ordered after the vendor's default stream, where a program's own copies and BLAS calls go.
 const BLOCKING: u32 = 0;
 const NON_BLOCKING: u32 = 1;
 /// The device number that means the host, in a prefetch.
@@ -19,7 +17,7 @@ const HOST: i32 = -1;
 /// Pageable rows that span more than this many times their bytes are packed, where the driver would pin the span.
 const SPARSE: usize = 2;
 
-/// Without a lane of its own, each piece of work borrows an idle one and is waited for.
+/// An immediate queue has no stream of its own: each piece of work borrows an idle one, and is waited for.
 pub(crate) struct Queue {
     gpu: &'static Gpu,
     stream: Option<VendorStream>,
@@ -30,17 +28,15 @@ impl Queue {
         Self { gpu, stream: None }
     }
 
-    pub(super) fn create(gpu: &'static Gpu) -> Result<Self> {
+    pub(crate) fn create(gpu: &'static Gpu) -> Result<Self> {
         Ok(Self { gpu, stream: Some(gpu.in_context(|_| VendorStream::create(gpu, NON_BLOCKING))?) })
     }
 
     /// # Safety
     /// `raw` is a stream of this device, and outlives the queue.
     pub(crate) unsafe fn wrap(gpu: &'static Gpu, raw: usize) -> Self {
-        Self {
-            gpu,
-            stream: Some(VendorStream { gpu, raw, owned: false, scratch: Mutex::default(), inbox: Inbox::default() }),
-        }
+        // SAFETY: the caller's promise.
+        Self { gpu, stream: Some(unsafe { VendorStream::wrap(gpu, raw) }) }
     }
 
     pub(crate) fn gpu(&self) -> &'static Gpu {
@@ -51,32 +47,54 @@ impl Queue {
         self.stream.as_ref().map_or(0, |stream| stream.raw)
     }
 
-    pub(super) fn is_immediate(&self) -> bool {
-        self.stream.is_none()
-    }
-
-    /// Puts work on the stream.
-    pub(crate) fn submit(&self, work: impl FnOnce(&VendorStream) -> DriverResult) -> Result<()> {
-        self.submit_then(work, |()| ())
-    }
-
-    /// `then` takes what the work gave, before the lane can be lent again. On an immediate queue, the work is over by then.
-    pub(super) fn submit_then<T>(
-        &self,
-        work: impl FnOnce(&VendorStream) -> DriverResult<T>,
-        then: impl FnOnce(T),
-    ) -> Result<()> {
+    /// Runs `work` on the queue's stream, and then `finish`, before another call can borrow that stream.
+    /// On an immediate queue, the work is over by then.
+    fn with_stream<T>(&self, work: impl FnOnce(&VendorStream) -> Result<T>, finish: impl FnOnce(T)) -> Result<()> {
         self.gpu.in_context(|_| {
             if let Some(stream) = &self.stream {
-                return work(stream).map(then).inspect_err(|_| stream.settle());
+                return Ok(work(stream).map(finish).inspect_err(|_| stream.wait_after_failure()));
             }
             let idle = self.gpu.idle_streams.lock().pop();
             let stream = idle.map_or_else(|| VendorStream::create(self.gpu, BLOCKING), Ok)?;
-            let reply =
-                work(&stream).and_then(|given| stream.wait().map(|()| then(given))).inspect_err(|_| stream.settle());
+            let wait = |given| stream.wait().map(|()| given).map_err(|failure| self.gpu.explain(failure));
+            let result = work(&stream).and_then(wait).map(finish).inspect_err(|_| stream.wait_after_failure());
             self.gpu.idle_streams.lock().push(stream);
-            reply
-        })
+            Ok(result)
+        })?
+    }
+
+    fn submit(&self, work: impl FnOnce(&VendorStream) -> DriverResult) -> Result<()> {
+        self.with_stream(|stream| work(stream).map_err(|failure| self.gpu.explain(failure)), |()| ())
+    }
+
+    /// Lets `launch` queue kernels, and gives it the address of `scratch_bytes` of device memory that only they use.
+    /// That memory is divided equally among `results`, and afterwards each gets the start of its part.
+    ///
+    /// # Safety
+    /// The results' variables stay writable until the queue has passed this work.
+    pub(crate) unsafe fn launch(
+        &self,
+        scratch_bytes: usize,
+        results: &[HostVariable],
+        launch: impl FnOnce(&VendorStream, usize) -> Result<()>,
+    ) -> Result<()> {
+        let explain = |failure| self.gpu.explain(failure);
+        let queue_all = |stream: &VendorStream| {
+            let scratch = stream.scratch(scratch_bytes).map_err(explain)?;
+            launch(stream, scratch.start)?;
+            let Some(row_bytes) = scratch_bytes.checked_div(results.len()) else { return Ok(None) };
+            // SAFETY: the caller's promise. Nothing else is queued on the scratch memory while it is locked.
+            unsafe {
+                match stream.download(results, scratch.start, row_bytes).map_err(explain)? {
+                    Some(delivery) if self.stream.is_some() => {
+                        stream.deliver_in_order(delivery).map(|()| None).map_err(explain)
+                    }
+                    after_the_wait => Ok(after_the_wait),
+                }
+            }
+        };
+        // SAFETY: the caller's promise. Only an immediate queue leaves a delivery, and it has waited.
+        self.with_stream(queue_all, |delivery| delivery.iter().for_each(|delivery| unsafe { delivery.store() }))
     }
 
     pub(crate) fn wait(&self) -> Result<()> {
@@ -87,9 +105,9 @@ impl Queue {
     pub(crate) fn drain(&self) {
         let Some(stream) = self.stream.as_ref().filter(|_| !self.gpu.health.is_lost()) else { return };
         let wait = || self.gpu.try_in_context(|_| stream.wait());
-        if let Err(refusal) = wait() {
+        if let Err(failure) = wait() {
             self.gpu.warn(
-                refusal,
+                failure,
                 if wait().is_ok() { "a second try worked" } else { "queued work may not have finished" },
             );
         }
@@ -99,7 +117,7 @@ impl Queue {
         let Some(stream) = &self.stream else { return Ok(true) };
         // SAFETY: the stream is alive.
         let query = |calls: &driver::Calls| unsafe { call!(calls.stream_query, stream.raw) };
-        Ok(self.gpu.in_context(|calls| self.gpu.unless(driver::NOT_READY, query(calls)))?.is_some())
+        Ok(self.gpu.in_context(|calls| self.gpu.none_if(driver::NOT_READY, query(calls)))?.is_some())
     }
 
     /// Whether the driver can make this copy on this queue, with no staging by us.
@@ -109,14 +127,15 @@ impl Queue {
             (dst, src) if !is_ours(dst) && !is_ours(src) => Ok(false),
             (Some(dst), Some(src)) if !std::ptr::eq(dst, src) => {
                 let peer = if is_ours(Some(dst)) { src } else { dst };
-                Ok(dst.same_vendor(src) && (self.gpu.reaches(peer)? || transfer.axes.is_empty()))
+                let has_call = dst.same_vendor(src) && self.gpu.driver.has_peer_copies();
+                Ok(has_call && (self.gpu.reaches(peer)? || transfer.axes.is_empty()))
             }
             _ => Ok(!self.would_pin_gaps(transfer)?),
         }
     }
 
     fn would_pin_gaps(&self, transfer: &Transfer) -> Result<bool> {
-        if !self.gpu.traits.pins_strided_copies {
+        if !self.gpu.details.pins_strided_copies {
             return Ok(false);
         }
         let [dst_span, src_span] = transfer.spans();
@@ -130,7 +149,8 @@ impl Queue {
     pub(crate) unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
         // A pageable source may be read as early as the call, and is the caller's again when that returns.
         let needs_early_wait = self.stream.is_some() && results::any_undelivered();
-        let needs_late_wait = self.stream.is_some() && self.gpu.traits.pins_strided_copies && !transfer.axes.is_empty();
+        let needs_late_wait =
+            self.stream.is_some() && self.gpu.details.pins_strided_copies && !transfer.axes.is_empty();
         self.submit(|stream| {
             let pageable = (needs_early_wait || needs_late_wait) && self.gpu.is_pageable(transfer.src)?;
             if pageable && needs_early_wait {
@@ -149,11 +169,12 @@ impl Queue {
         self.submit(|stream| unsafe { call!(stream.calls().fill, address, value, bytes, stream.raw) })
     }
 
-    /// Moves managed memory to this device, or to the host.
+    /// Moves managed memory to this device, or to the host. It is a hint, so a driver may lack it.
     pub(crate) fn prefetch(&self, address: usize, bytes: usize, to_host: bool) -> Result<()> {
+        let Some(prefetch) = &self.gpu.driver.calls().prefetch else { return Ok(()) };
         let place = if to_host { HOST } else { self.gpu.handle };
         // SAFETY: a prefetch changes no contents, and the driver checks the range.
-        self.submit(|stream| unsafe { call!(stream.calls().prefetch, address, bytes, place, stream.raw) })
+        self.submit(|stream| unsafe { call!(prefetch, address, bytes, place, stream.raw) })
     }
 
     pub(crate) fn mark(&self) -> Result<Arc<Event>> {

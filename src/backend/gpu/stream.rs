@@ -3,46 +3,64 @@
 use std::ffi::c_void;
 use std::ops::Range;
 
-use parking_lot::Mutex;
+use once_cell::sync::OnceCell;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::driver::{self, Pitched};
-use super::results::Inbox;
 use super::table::{DriverResult, call};
+use super::transfer::{Endpoint, Transfer};
 use super::{Function, Gpu, Resource};
-use crate::backend::{Axis, Endpoint, Transfer};
+use crate::backend::{Axis, Properties, strides};
+use crate::base::error::{Result, fail};
+use crate::base::headroom;
 
-/// A lane's scratch memory grows in steps of this size, so that it seldom has to.
+/// A stream's scratch memory grows in steps of this size, so that it seldom has to.
 const SCRATCH_STEP: usize = 1 << 20;
 
-/// A vendor's stream.
 pub(crate) struct VendorStream {
     pub(super) gpu: &'static Gpu,
     pub(super) raw: usize,
-    pub(super) owned: bool,
-    /// Device memory for partial results, empty until needed. The stream's order keeps its users apart.
-    pub(super) scratch: Mutex<Range<usize>>,
-    pub(super) inbox: Inbox,
+    /// Whether ferry created it, and so destroys it.
+    owned: bool,
+    /// Device memory for partial results, empty until it is needed. The stream's order keeps its users apart.
+    scratch: Mutex<Range<usize>>,
+    /// The address of pinned memory through which results reach the host, once it has been allocated.
+    pub(super) result_page: OnceCell<usize>,
 }
 
-pub(crate) struct Launch<'a> {
-    pub(crate) function: &'a Function,
-    pub(crate) grid: [u32; 2],
-    pub(crate) block: [u32; 2],
-    pub(crate) shared_bytes: u32,
-    /// The address of each parameter's value.
-    pub(crate) parameters: &'a [*const c_void],
+/// The shape of one kernel launch.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    pub(crate) blocks: [u32; 3],
+    /// Those of each block.
+    pub(crate) threads: [u32; 3],
+    /// The dynamic shared memory of each block.
+    pub(crate) shared_bytes: usize,
+}
+
+impl Grid {
+    /// One row of blocks, each one row of threads, with no dynamic shared memory.
+    pub(crate) fn linear(blocks: usize, threads: usize) -> Self {
+        Self { blocks: [blocks as u32, 1, 1], threads: [threads as u32, 1, 1], shared_bytes: 0 }
+    }
 }
 
 impl VendorStream {
     pub(super) fn create(gpu: &'static Gpu, flags: u32) -> DriverResult<Self> {
         let mut raw = 0;
         // SAFETY: the call stores one handle.
-        unsafe { call!(gpu.vendor.calls().stream_create, &mut raw, flags) }?;
-        Ok(Self { gpu, raw, owned: true, scratch: Mutex::default(), inbox: Inbox::default() })
+        unsafe { call!(gpu.driver.calls().stream_create, &mut raw, flags) }?;
+        Ok(Self { gpu, raw, owned: true, scratch: Mutex::default(), result_page: OnceCell::new() })
+    }
+
+    /// # Safety
+    /// `raw` is a stream of this device, and outlives the result.
+    pub(super) unsafe fn wrap(gpu: &'static Gpu, raw: usize) -> Self {
+        Self { gpu, raw, owned: false, scratch: Mutex::default(), result_page: OnceCell::new() }
     }
 
     pub(super) fn calls(&self) -> &driver::Calls {
-        self.gpu.vendor.calls()
+        self.gpu.driver.calls()
     }
 
     pub(super) fn wait(&self) -> DriverResult {
@@ -50,47 +68,63 @@ impl VendorStream {
         unsafe { call!(self.calls().stream_wait, self.raw) }.inspect(|()| self.gpu.health.finished(self.raw))
     }
 
-    /// After a failure: part of the work may be queued, and must not outlive the call. The first error is the one to report.
-    pub(super) fn settle(&self) {
+    /// Part of a failed call's work may be queued, and must not outlive the call. The first error is the one to report.
+    pub(super) fn wait_after_failure(&self) {
         let _ = self.wait();
     }
 
-    /// Lends `bytes` of device memory to the work that `work` queues, and to no other in between.
-    /// To lend more than ever before, it waits for the lane.
-    pub(crate) fn with_scratch(&self, bytes: usize, work: impl FnOnce(usize) -> DriverResult) -> DriverResult {
+    /// At least `bytes` of device memory, for the work that is queued while the result lives.
+    /// To give more than ever before, it waits for the stream.
+    pub(super) fn scratch(&self, bytes: usize) -> DriverResult<MutexGuard<'_, Range<usize>>> {
         let mut scratch = self.scratch.lock();
         if scratch.len() < bytes {
             if !scratch.is_empty() {
-                // Queued work may still use the old memory.
                 self.wait()?;
-                self.gpu.give_back(Resource::Memory(std::mem::take(&mut *scratch).start));
+                // SAFETY: the memory is this stream's, whose work has ended.
+                unsafe { self.gpu.release_resource(Resource::Memory(std::mem::take(&mut *scratch).start)) };
             }
             let (mut address, capacity) = (0, bytes.checked_next_multiple_of(SCRATCH_STEP).unwrap_or(bytes));
             // SAFETY: the call stores one address.
-            unsafe { call!(self.calls().allocate, &mut address, capacity) }?;
+            let mut allocate = || unsafe { call!(self.calls().allocate, &mut address, capacity) };
+            if self.gpu.none_if(driver::OUT_OF_MEMORY, allocate())?.is_none() {
+                headroom::reclaim();
+                allocate()?;
+            }
             *scratch = address..address + capacity;
         }
-        work(scratch.start)
+        Ok(scratch)
     }
 
+    /// Queues a kernel. `parameters` holds the address of each parameter's value.
+    ///
     /// # Safety
-    /// The parameters are those that the kernel declares, and it can reach all that it touches.
-    pub(crate) unsafe fn launch(&self, launch: &Launch) -> DriverResult {
-        let Launch { function, grid: [gx, gy], block: [bx, by], shared_bytes, parameters } = *launch;
-        let (parameters, no_extra) = (parameters.as_ptr() as *mut *mut c_void, std::ptr::null_mut());
+    /// The parameters are those that the kernel declares, and it can access all the memory that it uses.
+    pub(crate) unsafe fn launch(&self, function: &Function, grid: Grid, parameters: &[*const c_void]) -> Result<()> {
+        let Grid { blocks: [bx, by, bz], threads: [tx, ty, tz], shared_bytes } = grid;
+        let Properties { name, max_shared_bytes, .. } = &self.gpu.properties;
+        if shared_bytes > *max_shared_bytes {
+            fail!(
+                FERRY_ERROR_LIMIT,
+                "kernel {} needs {shared_bytes} bytes of shared memory for each block, and {name} has {max_shared_bytes}; ask for less",
+                function.name
+            );
+        }
+        let (shared, parameters, no_extra) =
+            (shared_bytes as u32, parameters.as_ptr() as *mut *mut c_void, std::ptr::null_mut());
         // SAFETY: the caller's promise; the driver copies the parameters during the call.
         unsafe {
-            call!(self.calls().launch, function.raw, gx, gy, 1, bx, by, 1, shared_bytes, self.raw, parameters, no_extra)
-        }?;
+            call!(self.calls().launch, function.raw, bx, by, bz, tx, ty, tz, shared, self.raw, parameters, no_extra)
+        }
+        .map_err(|failure| self.gpu.explain(failure))?;
         self.gpu.health.launched(self.raw, &function.name);
         Ok(())
     }
 
     /// # Safety
-    /// As for [`Queue::copy`].
-    pub(crate) unsafe fn copy(&self, transfer: &Transfer) -> DriverResult {
+    /// The driver can make this copy, and both ends stay valid until the stream has passed it.
+    pub(super) unsafe fn copy(&self, transfer: &Transfer) -> DriverResult {
         let mut outer = transfer.axes.clone();
-        let max_pitch = self.gpu.traits.max_pitch;
+        let max_pitch = self.gpu.details.max_pitch;
         let pitchable =
             |axis: &Axis| [axis.dst_stride, axis.src_stride].iter().all(|s| (transfer.width..=max_pitch).contains(s));
         // The driver takes rows and slices; slices must be whole rows apart. Other axes become calls.
@@ -106,32 +140,33 @@ impl VendorStream {
             .map(|rows| (rows, slices_of(rows)));
         let block = best.map(|(rows, slices)| (slices.map(|at| outer.remove(at)), outer.remove(rows)));
 
-        Transfer::walk(&outer, transfer.dst.address, transfer.src.address, &mut |dst, src| {
+        strides::walk(&outer, transfer.dst.address, transfer.src.address, &mut |dst, src| {
             let (dst, src) = (Endpoint { address: dst, ..transfer.dst }, Endpoint { address: src, ..transfer.src });
             let Some((slices, rows)) = block else {
                 // SAFETY: the caller's promise covers each row.
                 return unsafe { self.copy_row(dst, src, transfer.width) };
             };
-            let pitched = |end, stride: fn(&Axis) -> usize| Pitched {
-                end,
+            let pitched = |end: Endpoint, stride: fn(&Axis) -> usize| Pitched {
+                address: end.address,
+                is_on_gpu: end.gpu.is_some(),
                 pitch: stride(&rows),
                 rows: slices.map_or(rows.count, |slices| stride(&slices) / stride(&rows)),
             };
             let (dst, src) = (pitched(dst, |axis| axis.dst_stride), pitched(src, |axis| axis.src_stride));
             let extent = [transfer.width, rows.count, slices.map_or(1, |slices| slices.count)];
             // SAFETY: the caller's promise covers each block.
-            unsafe { self.gpu.vendor.copy_3d(dst, src, extent, self.raw) }
+            unsafe { self.gpu.driver.copy_3d(dst, src, extent, self.raw) }
         })
     }
 
     /// # Safety
-    /// As for [`Queue::copy`].
+    /// The driver can make this copy, and both ends stay valid until the stream has passed it.
     unsafe fn copy_row(&self, dst: Endpoint, src: Endpoint, bytes: usize) -> DriverResult {
         let copy = match (dst.gpu, src.gpu) {
             (Some(to), Some(from)) if !std::ptr::eq(to, from) => {
                 let (dst, src) = ((dst.address, to.context()?), (src.address, from.context()?));
                 // SAFETY: the caller's promise.
-                return unsafe { self.gpu.vendor.copy_peer(dst, src, bytes, self.raw) };
+                return unsafe { self.gpu.driver.copy_peer(dst, src, bytes, self.raw) };
             }
             (_, None) => &self.calls().copy_to_device,
             (None, _) => &self.calls().copy_to_host,
@@ -144,13 +179,14 @@ impl VendorStream {
 
 impl Drop for VendorStream {
     fn drop(&mut self) {
-        let scratch = std::mem::take(self.scratch.get_mut());
-        if !scratch.is_empty() {
-            self.gpu.give_back(Resource::Memory(scratch.start));
-        }
-        self.inbox.release(self.gpu);
-        if self.owned {
-            self.gpu.give_back(Resource::Stream(self.raw));
+        let scratch = Some(self.scratch.get_mut())
+            .filter(|range| range.start != range.end)
+            .map(|range| Resource::Memory(range.start));
+        let (page, stream) =
+            (self.result_page.take().map(Resource::Pinned), self.owned.then_some(Resource::Stream(self.raw)));
+        for resource in [scratch, page, stream].into_iter().flatten() {
+            // SAFETY: each is this stream's own, and a stream is waited for before it is dropped.
+            unsafe { self.gpu.release_resource(resource) };
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Tables of vendor functions, and the two ways to fill them.
+//! Tables of a vendor's functions, filled at run time. `linked.rs` fills them at link time instead.
 
 use std::ffi::c_int;
 
@@ -19,38 +19,53 @@ pub(crate) struct DriverError {
 
 pub(crate) type DriverResult<T = ()> = Result<T, DriverError>;
 
-impl<F: Copy> Call<F> {
+/// A table's entry, which is looked up by name. An optional one may be missing.
+pub(crate) trait Entry: Sized {
     /// The error is the name of the missing symbol.
     ///
     /// # Safety
-    /// `F` is the symbol's true signature.
-    pub(crate) unsafe fn load(library: Library, name: &'static str) -> Result<Self, &'static str> {
-        // SAFETY: the caller's promise.
+    /// The entry has the symbol's true signature.
+    unsafe fn load(library: Library, name: &'static str) -> Result<Self, &'static str>;
+}
+
+impl<F: Copy> Entry for Call<F> {
+    unsafe fn load(library: Library, name: &'static str) -> Result<Self, &'static str> {
+        // SAFETY: the caller vouches for the signature.
         unsafe { library.function(name) }.map(|function| Self { name, function }).ok_or(name)
     }
 }
 
-/// Declares a table. Functions return a code unless they say otherwise. Codes are plain integers,
-/// since newer drivers return values that no enum of ours would know; handles and addresses are `usize`.
+impl<F: Copy> Entry for Option<Call<F>> {
+    unsafe fn load(library: Library, name: &'static str) -> Result<Self, &'static str> {
+        // SAFETY: the caller vouches for the signature.
+        Ok(unsafe { Call::load(library, name) }.ok())
+    }
+}
+
+/// Declares a table. The entries after `optional:` are `Option`s, so a library that lacks one still serves.
+///
+/// Functions return a code unless they say otherwise. Codes are plain integers, since newer drivers return values that
+/// no enum of ours would know. Handles and addresses are `usize`.
 macro_rules! table {
-    ($(#[$doc:meta])* $vis:vis struct $name:ident { $($field:ident($($arg:ty),*) $(-> $result:ty)?;)* }) => {
+    ($(#[$doc:meta])* $vis:vis struct $name:ident {
+        $($field:ident($($arg:ty),*) $(-> $result:ty)?;)*
+    } $(optional: { $($optional:ident($($optional_arg:ty),*);)* })?) => {
         $(#[$doc])*
         #[allow(clippy::type_complexity, reason = "the vendors' signatures")]
         $vis struct $name {
-            $($vis $field: $crate::backend::gpu::table::Call<
-                unsafe extern "C" fn($($arg),*) -> $crate::backend::gpu::table::table!(@result $($result)?)
-            >,)*
+            $($vis $field: $crate::backend::gpu::table::table!(@call ($($arg),*) $($result)?),)*
+            $($($vis $optional: Option<$crate::backend::gpu::table::table!(@call ($($optional_arg),*))>,)*)?
         }
     };
-    (@result) => { std::ffi::c_int };
-    (@result $result:ty) => { $result };
+    (@call ($($arg:ty),*)) => { $crate::backend::gpu::table::table!(@call ($($arg),*) std::ffi::c_int) };
+    (@call ($($arg:ty),*) $result:ty) => { $crate::backend::gpu::table::Call<unsafe extern "C" fn($($arg),*) -> $result> };
 }
 
-/// Fills a table from an open library, returning early with the name of a missing symbol.
+/// Fills a table from an open library. It returns early with the name of a missing symbol that is not optional.
 macro_rules! load_table {
     ($library:expr, $table:ident { $($field:ident: $symbol:ident),* $(,)? $(; ..$rest:expr)? }) => {
-        // SAFETY: the signatures are the vendor's. The stand-in drivers and the `cuda` and `hip` features check them.
-        unsafe { $table { $($field: $crate::backend::gpu::table::Call::load($library, stringify!($symbol))?,)* $(..$rest)? } }
+        // SAFETY: the signatures are the vendor's. The stand-in drivers and the direct-link features check them.
+        unsafe { $table { $($field: $crate::backend::gpu::table::Entry::load($library, stringify!($symbol))?,)* $(..$rest)? } }
     };
 }
 
@@ -65,3 +80,9 @@ macro_rules! call {
 }
 
 pub(crate) use {call, load_table, table};
+
+/// An optional entry that the caller knows to be there. If it is not, the call fails as a driver's would.
+pub(crate) fn required<F>(entry: &Option<Call<F>>) -> DriverResult<&Call<F>> {
+    const NOT_SUPPORTED: c_int = 801;
+    entry.as_ref().ok_or(DriverError { call: "a call that this driver lacks", code: NOT_SUPPORTED })
+}

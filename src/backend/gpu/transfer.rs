@@ -1,15 +1,22 @@
-//! A strided copy between any two memories, and its route.
+//! A strided copy between any two memories.
 
 use smallvec::SmallVec;
 
-use crate::backend::{Axis, gpu};
-use crate::base::error::Result;
+use super::Gpu;
+use crate::backend::Axis;
 
+/// The source or the destination of a copy.
 #[derive(Clone, Copy)]
 pub(crate) struct Endpoint {
     pub(crate) address: usize,
     /// `None` for memory that the CPU can touch.
-    pub(crate) gpu: Option<&'static gpu::Gpu>,
+    pub(crate) gpu: Option<&'static Gpu>,
+}
+
+impl Endpoint {
+    pub(crate) fn host(address: usize) -> Self {
+        Self { address, gpu: None }
+    }
 }
 
 /// Rows of `width` bytes, repeated along `axes`, the innermost first. No count is zero.
@@ -52,21 +59,5 @@ impl Transfer {
         self.axes.iter().fold([self.width; 2], |[dst, src], axis| {
             [dst + (axis.count - 1) * axis.dst_stride, src + (axis.count - 1) * axis.src_stride]
         })
-    }
-
-    /// Calls `visit(dst, src)` at each point of the grid that `axes` span.
-    pub(crate) fn walk<E>(
-        axes: &[Axis],
-        dst: usize,
-        src: usize,
-        visit: &mut impl FnMut(usize, usize) -> Result<(), E>,
-    ) -> Result<(), E> {
-        match axes {
-            [] => visit(dst, src),
-            [inner @ .., outer] => (0..outer.count).try_for_each(|step| {
-                let (dst, src) = (dst + step * outer.dst_stride, src + step * outer.src_stride);
-                if inner.is_empty() { visit(dst, src) } else { Self::walk(inner, dst, src, visit) }
-            }),
-        }
     }
 }

@@ -1,33 +1,41 @@
-//! Starts a vendor's driver and lists its devices.
+//! The list of vendors, and the devices that their drivers find. No other shared file names a vendor.
 
 use std::ffi::c_int;
 
 use once_cell::race::OnceBox;
 use once_cell::sync::OnceCell;
 
-use super::driver::{NO_DEVICE, Unusable, Vendor};
+use super::compiler::Compiler;
+use super::driver::{Driver, NO_DEVICE, Unusable};
 use super::table::{DriverError, DriverResult, call};
+use super::vendor::Vendor;
 use super::{Gpu, cuda, hip};
 use crate::backend::Properties;
+use crate::base::error::Result;
 use crate::base::library::buffer_text;
-use crate::base::settings::BackendKind;
 
-/// The devices of a GPU back end, at least one. The driver is never stopped.
+const VENDORS: &[&dyn Vendor] = &[&cuda::Cuda, &hip::Hip];
+
+/// The devices of the back end called `name`, at least one; `None` if that is no GPU's. The driver is never stopped.
 ///
 /// Threads that come together may each ask the driver. None waits for another, which may be waiting for the loader.
-pub(crate) fn discover(kind: BackendKind) -> Result<&'static [Gpu], &'static Unusable> {
-    static FOUND: [OnceBox<Result<Vec<Gpu>, Unusable>>; 2] = [const { OnceBox::new() }; 2];
+pub(crate) fn discover(name: &str) -> Option<Result<&'static [Gpu], &'static Unusable>> {
+    static FOUND: [OnceBox<Result<Vec<Gpu>, Unusable>>; VENDORS.len()] = [const { OnceBox::new() }; _];
+    let (&vendor, found) = VENDORS.iter().zip(&FOUND).find(|(vendor, _)| vendor.name() == name)?;
     let start = || {
-        let vendor: Box<dyn Vendor> =
-            if kind == BackendKind::Cuda { Box::new(cuda::load()?) } else { Box::new(hip::load()?) };
-        let vendor = &*Box::leak(vendor);
-        list_devices(kind, vendor).map_err(|refusal| vendor.unusable(refusal))
+        let driver = &*Box::leak(vendor.load_driver()?);
+        list_devices(vendor, driver).map_err(|failure| driver.unusable(failure))
     };
-    FOUND[usize::from(kind == BackendKind::Hip)].get_or_init(|| Box::new(start())).as_deref()
+    Some(found.get_or_init(|| Box::new(start())).as_deref())
 }
 
-fn list_devices(kind: BackendKind, vendor: &'static dyn Vendor) -> DriverResult<Vec<Gpu>> {
-    let calls = vendor.calls();
+/// `None` if no vendor has a target of that name.
+pub(crate) fn compiler_for_target(target: &str) -> Option<Result<Compiler>> {
+    VENDORS.iter().find_map(|vendor| vendor.compiler_for_target(target))
+}
+
+fn list_devices(vendor: &'static dyn Vendor, driver: &'static dyn Driver) -> DriverResult<Vec<Gpu>> {
+    let calls = driver.calls();
     let (mut count, mut version) = (0, 0);
     // SAFETY: the last two calls each store one `int`.
     unsafe {
@@ -38,15 +46,19 @@ fn list_devices(kind: BackendKind, vendor: &'static dyn Vendor) -> DriverResult<
     if count <= 0 {
         return Err(DriverError { call: calls.device_count.name, code: NO_DEVICE });
     }
-    let (major, minor) = if kind == BackendKind::Cuda { (1000, 10) } else { (10_000_000, 100_000) };
-    let version = (version as u32 / major, version as u32 % major / minor);
-    (0..count).map(|ordinal| describe(kind, vendor, version, ordinal)).collect()
+    let version = driver.decode_version(version as u32);
+    (0..count).map(|ordinal| describe(vendor, driver, version, ordinal)).collect()
 }
 
-fn describe(kind: BackendKind, vendor: &'static dyn Vendor, version: (u32, u32), ordinal: c_int) -> DriverResult<Gpu> {
-    let calls = vendor.calls();
+fn describe(
+    vendor: &'static dyn Vendor,
+    driver: &'static dyn Driver,
+    version: (u32, u32),
+    ordinal: c_int,
+) -> DriverResult<Gpu> {
+    let calls = driver.calls();
     let mut properties =
-        Properties { backend: kind.name(), driver: format!("{}.{}", version.0, version.1), ..Properties::default() };
+        Properties { backend: vendor.name(), driver: format!("{}.{}", version.0, version.1), ..Properties::default() };
     let (mut handle, mut name, mut bus_id) = (0, [0u8; 256], [0u8; 64]);
     // SAFETY: each call stores one value, or text of at most the length given.
     unsafe {
@@ -56,17 +68,17 @@ fn describe(kind: BackendKind, vendor: &'static dyn Vendor, version: (u32, u32),
         call!(calls.device_memory, &mut properties.memory, handle)?;
     }
     properties.name = buffer_text(&name);
-    properties.uid = format!("{}-{}", kind.name(), buffer_text(&bus_id));
-    let traits = vendor.inspect(handle, &mut properties)?;
-    properties.architecture = traits.target.to_string();
+    properties.uid = format!("{}-{}", vendor.name(), buffer_text(&bus_id));
+    let details = driver.inspect(handle, &mut properties)?;
+    properties.managed_memory &= calls.allocate_managed.is_some();
     Ok(Gpu {
-        kind,
         vendor,
-        version,
+        driver,
+        driver_major: version.0,
         ordinal,
         handle,
         properties,
-        traits,
+        details,
         context: OnceCell::new(),
         health: Default::default(),
         idle_streams: Default::default(),

@@ -5,12 +5,12 @@ use std::ffi::{c_char, c_int};
 use super::numbered;
 use crate::backend::cpu::threads;
 use crate::base::error::{Result, error, fail};
-use crate::base::settings::{BackendKind, MAX_THREADS};
+use crate::base::settings::{MAX_THREADS, backend_named};
 use crate::base::types::*;
 use crate::capi::convert::{self, In, Out};
-use crate::capi::export::{Count, ValueOrStatus};
-use crate::capi::last_error;
-use crate::runtime::{device, process, profile, runtime};
+use crate::capi::results::{Count, ValueOrStatus};
+use crate::capi::{election, last_error};
+use crate::runtime::{backends, process, profile, report, runtime};
 
 pub(crate) fn ferry_last_error() -> Result<*const c_char> {
     Ok(last_error::message())
@@ -29,7 +29,7 @@ pub(crate) fn ferry_version() -> Result<*const c_char> {
 }
 
 pub(crate) fn ferry_runtime_id() -> Result<u64> {
-    Ok(&raw const crate::capi::declarations::TABLE as u64)
+    Ok(election::owner() as u64)
 }
 
 pub(crate) fn ferry_get_num_devices() -> Result<Count<c_int>> {
@@ -76,10 +76,9 @@ pub(crate) fn ferry_get_device_info(device: c_int, info: Out<ferry_device_info>)
 pub(crate) fn ferry_check_backend(name: In<c_char>) -> Result<()> {
     process::begin()?;
     let name = name.text()?;
-    match BackendKind::named(&name) {
+    match backend_named(&name) {
         None => fail!(FERRY_ERROR_INVALID_ARGUMENT, "name is \"{name}\"; the back ends are cuda, hip and cpu"),
-        Some(BackendKind::Cpu) => Ok(()),
-        Some(kind) => device::open_backend(kind).map(drop),
+        Some(name) => backends::check_usable(name),
     }
 }
 
@@ -111,11 +110,11 @@ pub(crate) fn ferry_set_profiling(on: c_int) -> Result<()> {
 }
 
 pub(crate) fn ferry_get_counters(counters: Out<ferry_counters>) -> Result<()> {
-    let runtime = runtime()?;
-    counters.set_sized(|struct_size| Ok(ferry_counters { struct_size, ..profile::counters(runtime) }))
+    runtime()?;
+    counters.set_sized(|struct_size| Ok(ferry_counters { struct_size, ..report::counters() }))
 }
 
 pub(crate) fn ferry_get_kernel_counter(name: In<c_char>, counter: Out<ferry_counter>) -> Result<()> {
     runtime()?;
-    counter.set(|| Ok(profile::kernel_counter(&name.text()?)))
+    counter.set(|| Ok(report::kernel_counter(&name.text()?)))
 }

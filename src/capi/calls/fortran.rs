@@ -10,7 +10,7 @@ use crate::base::types::*;
 use crate::capi::array_form::{ArrayArgument, FromDescriptor, kernel_array, or_temporary};
 use crate::capi::convert::In;
 use crate::capi::descriptor::{Class, Descriptor, Optional};
-use crate::capi::export::Count;
+use crate::capi::results::Count;
 use crate::jit::{Argument, Element, KERNELS};
 use crate::qmc::orbitals::{Array, Basis, Quantity};
 use crate::runtime::copy::{self, Side};
@@ -50,7 +50,7 @@ fn map_flags(flags: &Optional) -> Result<u32> {
     flags.required()?.integer()
 }
 
-pub(crate) fn ferry_fortran_map_enter(
+pub(crate) unsafe fn ferry_fortran_map_enter(
     array: Optional,
     flags: Optional,
     device: Optional,
@@ -59,10 +59,10 @@ pub(crate) fn ferry_fortran_map_enter(
     let (device, (host, bytes)) = (device_or_default(&device)?, whole(&array, Some(&count))?);
     device.map_enter(host, bytes, map_flags(&flags)?).map_err(or_temporary)?;
     let element = array.required()?.intrinsic_type().filter(|_| bytes > 0);
-    element.map_or(Ok(()), |element| device.maps.warn_if_retyped(host, element))
+    element.map_or(Ok(()), |element| device.maps().warn_if_retyped(host, element))
 }
 
-pub(crate) fn ferry_fortran_map_exit(
+pub(crate) unsafe fn ferry_fortran_map_exit(
     array: Optional,
     flags: Optional,
     device: Optional,
@@ -76,14 +76,14 @@ pub(crate) fn ferry_fortran_get_map_count(array: Optional, device: Optional) -> 
     ferry_get_map_count(first(&array)?, device_or_default(&device)?.number)
 }
 
-fn update(direction: Direction, [array, device, stream, flags, count]: [Optional; 5]) -> Result<()> {
+unsafe fn update(direction: Direction, [array, device, stream, flags, count]: [Optional; 5]) -> Result<()> {
     let (device, stream) = place(&device, &stream)?;
     device
         .update(&section(&array, Some(&count))?, direction, flags.integer()?.unwrap_or(0), stream)
         .map_err(or_temporary)
 }
 
-pub(crate) fn ferry_fortran_update_to(
+pub(crate) unsafe fn ferry_fortran_update_to(
     array: Optional,
     device: Optional,
     stream: Optional,
@@ -93,7 +93,7 @@ pub(crate) fn ferry_fortran_update_to(
     update(Direction::To, [array, device, stream, flags, count])
 }
 
-pub(crate) fn ferry_fortran_update_from(
+pub(crate) unsafe fn ferry_fortran_update_from(
     array: Optional,
     device: Optional,
     stream: Optional,
@@ -110,7 +110,7 @@ pub(crate) fn ferry_fortran_target_is_present(array: Optional, device: Optional)
     }
     // An array of no elements is present everywhere, as in flang.
     let section = described.section(None)?;
-    Ok(section.span_bytes == 0 || device.is_host || device.maps.holds(section.lowest.span(0, section.span_bytes)?))
+    Ok(section.span_bytes == 0 || device.is_host || device.maps().holds(section.lowest.span(0, section.span_bytes)?))
 }
 
 pub(crate) fn ferry_fortran_target_is_accessible(array: Optional, device: Optional) -> Result<bool> {
@@ -125,7 +125,11 @@ pub(crate) fn ferry_fortran_get_mapped_ptr(array: Optional, device: Optional) ->
     ferry_get_mapped_ptr(first(&array)?, device_or_default(&device)?.number)
 }
 
-pub(crate) fn ferry_fortran_target_associate_ptr(array: Optional, device_ptr: Pointer, device: Optional) -> Result<()> {
+pub(crate) unsafe fn ferry_fortran_target_associate_ptr(
+    array: Optional,
+    device_ptr: Pointer,
+    device: Optional,
+) -> Result<()> {
     let (device, (host, bytes)) = (device_or_default(&device)?, whole(&array, None)?);
     if bytes == 0 { Ok(()) } else { device.associate(host, device_ptr, bytes, 0) }
 }
@@ -144,7 +148,7 @@ pub(crate) fn ferry_fortran_target_prefetch(array: Optional, device: Optional, s
     copy::prefetch(section.lowest, section.span_bytes, device, stream)
 }
 
-fn copy_whole(direction: Direction, device_ptr: Pointer, [array, device, stream]: [Optional; 3]) -> Result<()> {
+unsafe fn copy_whole(direction: Direction, device_ptr: Pointer, [array, device, stream]: [Optional; 3]) -> Result<()> {
     let ((device, stream), (host, bytes)) = (place(&device, &stream)?, whole(&array, None)?);
     let (on_device, on_host) =
         (Side { pointer: device_ptr, device }, Side { pointer: host, device: runtime()?.host() });
@@ -152,7 +156,7 @@ fn copy_whole(direction: Direction, device_ptr: Pointer, [array, device, stream]
     copy::contiguous(dst, src, bytes, [0, 0], &Destination::new(device, stream)?)
 }
 
-pub(crate) fn ferry_fortran_copy_to_device(
+pub(crate) unsafe fn ferry_fortran_copy_to_device(
     device_ptr: Pointer,
     array: Optional,
     device: Optional,
@@ -161,7 +165,7 @@ pub(crate) fn ferry_fortran_copy_to_device(
     copy_whole(Direction::To, device_ptr, [array, device, stream])
 }
 
-pub(crate) fn ferry_fortran_copy_from_device(
+pub(crate) unsafe fn ferry_fortran_copy_from_device(
     array: Optional,
     device_ptr: Pointer,
     device: Optional,
@@ -170,7 +174,7 @@ pub(crate) fn ferry_fortran_copy_from_device(
     copy_whole(Direction::From, device_ptr, [array, device, stream])
 }
 
-fn evaluate(
+unsafe fn evaluate(
     quantity: Quantity,
     basis: ferry_basis,
     [transp, point_num, coord, out, stream]: [Optional; 5],
@@ -230,7 +234,7 @@ fn wrong_shape(name: &str, shape: &[isize], wanted: &str) -> Error {
 
 macro_rules! evaluations {
     ($($name:ident: $quantity:ident),*) => {$(
-        pub(crate) fn $name(basis: ferry_basis, transp: Optional, point_num: Optional, coord: Optional, out: Optional, stream: Optional) -> Result<()> {
+        pub(crate) unsafe fn $name(basis: ferry_basis, transp: Optional, point_num: Optional, coord: Optional, out: Optional, stream: Optional) -> Result<()> {
             evaluate(Quantity::$quantity, basis, [transp, point_num, coord, out, stream])
         }
     )*};
@@ -258,7 +262,7 @@ fn argument(given: &Descriptor) -> Result<Argument> {
 
 macro_rules! parallel_for {
     ($($slot:ident)*) => {
-        pub(crate) fn ferry_fortran_parallel_for(kernel: ferry_kernel, extent: Optional, $($slot: Optional,)* device: Optional, stream: Optional) -> Result<()> {
+        pub(crate) unsafe fn ferry_fortran_parallel_for(kernel: ferry_kernel, extent: Optional, $($slot: Optional,)* device: Optional, stream: Optional) -> Result<()> {
             let (device, stream) = place(&device, &stream)?;
             let (kernel, destination) = (KERNELS.get(kernel)?, Destination::new(device, stream)?);
             let mut arguments = SmallVec::<[_; 12]>::new();

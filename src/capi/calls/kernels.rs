@@ -33,14 +33,15 @@ pub(crate) fn ferry_kernel_create_from_file(
     create(kernel, || Kernel::from_file(path.path()?, &name.text()?))
 }
 
-pub(crate) fn ferry_kernel_create_from_memory(
+pub(crate) unsafe fn ferry_kernel_create_from_memory(
     data: In<c_void>,
     bytes: usize,
     name: In<c_char>,
     kernel: Out<ferry_kernel>,
 ) -> Result<()> {
     create(kernel, || {
-        let data = data.bytes(convert::count(bytes as i64, "bytes")?)?;
+        let data = data.into_bytes();
+        let data = data.slice(convert::count(bytes as i64, "bytes")?)?;
         // `sizeof` a string literal counts its NUL.
         let is_text = data.first().is_some_and(u8::is_ascii);
         Kernel::new(data.strip_suffix(b"\0").filter(|_| is_text).unwrap_or(data), UNNAMED, &name.text()?)
@@ -51,7 +52,7 @@ pub(crate) fn ferry_kernel_destroy(kernel: ferry_kernel) -> Result<()> {
     runtime().and_then(|_| KERNELS.remove(kernel)).map(|kernel| kernel.wait_until_unused())
 }
 
-pub(crate) fn ferry_parallel_for(
+pub(crate) unsafe fn ferry_parallel_for(
     kernel: ferry_kernel,
     rank: c_int,
     extent: In<i64>,
@@ -93,8 +94,7 @@ fn argument(at: usize, given: &ferry_arg) -> Result<Argument> {
             Ok(Argument::Value { element, bits: ((given.bits << unused) as i64 >> unused) as u64 })
         }
         (FERRY_KIND_POINTER, _) => {
-            // SAFETY: the header asks that an argument's memory be valid until the launch has finished.
-            let pointer = unsafe { Pointer::vouched(given.bits as usize, "argument") };
+            let pointer = Pointer::new(given.bits as usize, "argument");
             Ok(Argument::Array { pointer, bytes: (given.bytes > 0).then_some(given.bytes as usize), element })
         }
         _ => fail!(

@@ -6,8 +6,9 @@ use super::numbered;
 use crate::base::error::{Result, fail};
 use crate::base::types::*;
 use crate::capi::convert::{self, In};
-use crate::capi::export::Count;
-use crate::runtime::maps::{Direction, INFINITE};
+use crate::capi::results::Count;
+use crate::runtime::map_table::INFINITE;
+use crate::runtime::maps::Direction;
 use crate::runtime::{Pointer, Section, Span};
 
 pub(super) fn rank(rank: c_int, least: c_int, name: &str) -> Result<usize> {
@@ -24,7 +25,7 @@ fn address(ptr: Pointer) -> Span {
 
 pub(crate) fn ferry_target_is_present(ptr: Pointer, device: c_int) -> Result<bool> {
     let device = numbered(device)?;
-    Ok(!ptr.is_null() && (device.is_host || device.maps.holds(address(ptr))))
+    Ok(!ptr.is_null() && (device.is_host || device.maps().holds(address(ptr))))
 }
 
 pub(crate) fn ferry_get_mapped_ptr(ptr: Pointer, device: c_int) -> Result<usize> {
@@ -32,15 +33,15 @@ pub(crate) fn ferry_get_mapped_ptr(ptr: Pointer, device: c_int) -> Result<usize>
     if device.is_host {
         return Ok(ptr.address());
     }
-    Ok(device.maps.translate(ptr.name, address(ptr))?.map_or(0, |mapped| mapped.address))
+    Ok(device.maps().translate(ptr.name, address(ptr))?.map_or(0, |mapped| mapped.address))
 }
 
 pub(crate) fn ferry_get_map_count(host: Pointer, device: c_int) -> Result<Count<i64>> {
     let device = numbered(device)?;
-    Ok(Count(if device.is_host && !host.is_null() { INFINITE } else { device.maps.count(address(host).start) }))
+    Ok(Count(if device.is_host && !host.is_null() { INFINITE } else { device.maps().count(address(host).start) }))
 }
 
-pub(crate) fn ferry_target_associate_ptr(
+pub(crate) unsafe fn ferry_target_associate_ptr(
     host: Pointer,
     device_ptr: Pointer,
     bytes: usize,
@@ -54,23 +55,29 @@ pub(crate) fn ferry_target_disassociate_ptr(host: Pointer, device: c_int) -> Res
     numbered(device)?.disassociate(host)
 }
 
-pub(crate) fn ferry_map_enter(host: Pointer, bytes: usize, flags: u32, device: c_int) -> Result<()> {
+pub(crate) unsafe fn ferry_map_enter(host: Pointer, bytes: usize, flags: u32, device: c_int) -> Result<()> {
     numbered(device)?.map_enter(host, bytes, flags)
 }
 
-pub(crate) fn ferry_map_exit(host: Pointer, bytes: usize, flags: u32, device: c_int) -> Result<()> {
+pub(crate) unsafe fn ferry_map_exit(host: Pointer, bytes: usize, flags: u32, device: c_int) -> Result<()> {
     numbered(device)?.map_exit(host, bytes, flags)
 }
 
-pub(crate) fn ferry_update_to(host: Pointer, bytes: usize, device: c_int, stream: ferry_stream) -> Result<()> {
+pub(crate) unsafe fn ferry_update_to(host: Pointer, bytes: usize, device: c_int, stream: ferry_stream) -> Result<()> {
     numbered(device)?.update(&Section::bytes(host, bytes), Direction::To, 0, stream)
 }
 
-pub(crate) fn ferry_update_from(host: Pointer, bytes: usize, device: c_int, stream: ferry_stream) -> Result<()> {
+pub(crate) unsafe fn ferry_update_from(host: Pointer, bytes: usize, device: c_int, stream: ferry_stream) -> Result<()> {
     numbered(device)?.update(&Section::bytes(host, bytes), Direction::From, 0, stream)
 }
 
-fn strided(host: Pointer, element_size: usize, dimensions: c_int, extent: In<i64>, stride: In<i64>) -> Result<Section> {
+unsafe fn strided(
+    host: Pointer,
+    element_size: usize,
+    dimensions: c_int,
+    extent: In<i64>,
+    stride: In<i64>,
+) -> Result<Section> {
     let rank = rank(dimensions, 0, "rank")?;
     let (extent, stride) = (extent.slice(rank)?, stride.slice(rank)?);
     extent.iter().try_for_each(|&extent| convert::count(extent, "extent").map(drop))?;
@@ -81,7 +88,7 @@ fn strided(host: Pointer, element_size: usize, dimensions: c_int, extent: In<i64
     )
 }
 
-pub(crate) fn ferry_update_strided_to(
+pub(crate) unsafe fn ferry_update_strided_to(
     host: Pointer,
     element_size: usize,
     rank: c_int,
@@ -94,7 +101,7 @@ pub(crate) fn ferry_update_strided_to(
     numbered(device)?.update(&strided(host, element_size, rank, extent, stride)?, Direction::To, flags, stream)
 }
 
-pub(crate) fn ferry_update_strided_from(
+pub(crate) unsafe fn ferry_update_strided_from(
     host: Pointer,
     element_size: usize,
     rank: c_int,

@@ -10,7 +10,7 @@ use crate::base::status::{
 };
 use crate::base::types::*;
 use crate::capi::convert::{In, Out};
-use crate::capi::export::ValueOrStatus;
+use crate::capi::results::ValueOrStatus;
 use crate::runtime::allocation::Owner;
 use crate::runtime::copy::{self, Placement, Side};
 use crate::runtime::streams::Destination;
@@ -41,7 +41,7 @@ pub(crate) fn ferry_target_free(ptr: Pointer, device: c_int) -> Result<()> {
 
 pub(crate) fn ferry_target_is_accessible(ptr: Pointer, bytes: usize, device: c_int) -> Result<bool> {
     let device = numbered(device)?;
-    match ptr.span(0, bytes).and_then(|span| access::direct(device, ptr.name, span, false)) {
+    match ptr.span(0, bytes).and_then(|span| access::check(device, ptr.name, span, false)) {
         Ok(_) => Ok(bytes > 0),
         Err(no)
             if [FERRY_ERROR_INVALID_ARGUMENT, FERRY_ERROR_INVALID_POINTER, FERRY_ERROR_OUT_OF_RANGE]
@@ -61,7 +61,7 @@ fn sides(dst: Pointer, src: Pointer, devices: [c_int; 2], stream: ferry_stream) 
     Ok((dst, src, copy::destination(dst.device, src.device, stream)?))
 }
 
-pub(crate) fn ferry_target_memcpy(
+pub(crate) unsafe fn ferry_target_memcpy(
     dst: Pointer,
     src: Pointer,
     bytes: usize,
@@ -74,7 +74,7 @@ pub(crate) fn ferry_target_memcpy(
 }
 
 #[inline]
-pub(crate) fn ferry_target_memcpy_async(
+pub(crate) unsafe fn ferry_target_memcpy_async(
     dst: Pointer,
     src: Pointer,
     bytes: usize,
@@ -88,7 +88,7 @@ pub(crate) fn ferry_target_memcpy_async(
     copy::contiguous(dst, src, bytes, [dst_offset, src_offset], &destination)
 }
 
-pub(crate) fn ferry_target_memcpy_rect(
+pub(crate) unsafe fn ferry_target_memcpy_rect(
     dst: Pointer,
     src: Pointer,
     element_size: usize,
@@ -117,7 +117,7 @@ pub(crate) fn ferry_target_memcpy_rect(
     )
 }
 
-pub(crate) fn ferry_target_memcpy_rect_async(
+pub(crate) unsafe fn ferry_target_memcpy_rect_async(
     dst: Pointer,
     src: Pointer,
     element_size: usize,
@@ -146,11 +146,11 @@ pub(crate) fn ferry_target_memcpy_rect_async(
     Ok(ValueOrStatus(FERRY_SUCCESS))
 }
 
-pub(crate) fn ferry_target_memset(ptr: Pointer, value: c_int, count: usize, device: c_int) -> Result<usize> {
+pub(crate) unsafe fn ferry_target_memset(ptr: Pointer, value: c_int, count: usize, device: c_int) -> Result<usize> {
     ferry_target_memset_async(ptr, value, count, device, FERRY_SYNC)
 }
 
-pub(crate) fn ferry_target_memset_async(
+pub(crate) unsafe fn ferry_target_memset_async(
     ptr: Pointer,
     value: c_int,
     count: usize,
@@ -160,7 +160,7 @@ pub(crate) fn ferry_target_memset_async(
     copy::fill(ptr, value as u8, count, &Destination::new(numbered(device)?, stream)?).map(|()| ptr.address())
 }
 
-pub(crate) fn ferry_target_register(ptr: Pointer, bytes: usize, device: c_int) -> Result<()> {
+pub(crate) unsafe fn ferry_target_register(ptr: Pointer, bytes: usize, device: c_int) -> Result<()> {
     numbered(device)?.register(ptr, bytes)
 }
 
@@ -174,7 +174,7 @@ pub(crate) fn ferry_target_prefetch(ptr: Pointer, bytes: usize, device: c_int, s
 
 pub(crate) fn ferry_get_memory_info(device: c_int, info: Out<ferry_memory_info>) -> Result<()> {
     let device = numbered(device)?;
-    let usage = device.pool.usage();
+    let usage = device.pool().usage();
     info.set_sized(|struct_size| {
         Ok(ferry_memory_info {
             struct_size,
@@ -184,7 +184,7 @@ pub(crate) fn ferry_get_memory_info(device: c_int, info: Out<ferry_memory_info>)
             pooled: usage.idle as u64,
             peak: usage.peak as u64,
             allocation_num: usage.allocations as u64,
-            map_num: device.maps.len() as u64,
+            map_num: device.maps().len() as u64,
         })
     })
 }

@@ -1,4 +1,8 @@
-//! The entry points' implementations, under their C names. They convert; the rules are below them.
+//! The entry points' implementations, under their C names. They convert arguments, and the folders below have the rules.
+//!
+//! Those that use a caller's memory for a size that the caller states are `unsafe`. The contract of each is the one
+//! that `ferry.h` gives it, and all that it does is to pass that contract on, so its body has no `unsafe` blocks.
+#![allow(unsafe_op_in_unsafe_fn, reason = "see above")]
 #![allow(clippy::too_many_arguments, reason = "the signatures are OpenMP's")]
 
 mod devices;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::numbered;
 use crate::base::error::{Result, error, fail};
 use crate::base::types::*;
-use crate::capi::convert::{self, FromC, In, Out};
+use crate::capi::convert::{self, In, Out};
 use crate::qmc::orbitals::accuracy::{Accuracy, Precision, Tolerance};
 use crate::qmc::orbitals::{Array, BASES, Basis, Quantity};
 use crate::qmc::system::basis_set::{BasisSet, Description, MAX_AOS, MAX_NUCLEI, MAX_PRIMITIVES, checked_size};
@@ -18,7 +18,7 @@ fn find(basis: ferry_basis) -> Result<Arc<Basis>> {
     runtime().and_then(|_| BASES.get(basis))
 }
 
-fn describe(desc: &ferry_basis_desc) -> Result<Description<'_>> {
+unsafe fn describe(desc: &ferry_basis_desc) -> Result<Description<'_>> {
     let nuclei = checked_size(desc.nucleus_num, "nucleus_num", MAX_NUCLEI)?;
     let shells = checked_size(desc.shell_num, "shell_num", MAX_AOS)?;
     let primitives = checked_size(desc.prim_num, "prim_num", MAX_PRIMITIVES)?;
@@ -32,8 +32,7 @@ fn describe(desc: &ferry_basis_desc) -> Result<Description<'_>> {
     }
     macro_rules! array {
         ($field:ident, $len:expr) => {
-            // SAFETY: the header gives each array's length.
-            unsafe { In::from_c(desc.$field, stringify!($field)) }.host_slice($len)?
+            convert::host_slice(&desc.$field, stringify!($field), $len)?
         };
     }
     let mut description = Description {
@@ -56,7 +55,11 @@ fn describe(desc: &ferry_basis_desc) -> Result<Description<'_>> {
     Ok(description)
 }
 
-pub(crate) fn ferry_basis_create(desc: In<ferry_basis_desc>, device: c_int, basis: Out<ferry_basis>) -> Result<()> {
+pub(crate) unsafe fn ferry_basis_create(
+    desc: In<ferry_basis_desc>,
+    device: c_int,
+    basis: Out<ferry_basis>,
+) -> Result<()> {
     let device = numbered(device)?;
     basis.set(|| {
         let desc = desc.sized()?;
@@ -109,11 +112,11 @@ fn copy_or_zero<T: Copy + Default>(to: &mut [T], from: &Option<Vec<T>>) {
     }
 }
 
-pub(crate) fn ferry_basis_get_nuclei(
+pub(crate) unsafe fn ferry_basis_get_nuclei(
     basis: ferry_basis,
     nucleus_num: i64,
-    coord: Out<f64>,
-    charge: Out<f64>,
+    mut coord: Out<f64>,
+    mut charge: Out<f64>,
 ) -> Result<()> {
     let (basis, room) = (find(basis)?, convert::count(nucleus_num, "nucleus_num")?);
     let count = basis.set.nuclei.len();
@@ -123,14 +126,19 @@ pub(crate) fn ferry_basis_get_nuclei(
             "nucleus_num is {room}, but the basis has {count} nuclei; ferry_basis_get_info gives the sizes"
         );
     }
-    let unless_null = |array: Out<f64>, len| (!array.is_null()).then(|| array.host_slice(len, len)).transpose();
-    let (coord, charge) = (unless_null(coord, 3 * count)?, unless_null(charge, count)?);
+    let coord =
+        (!coord.is_null()).then_some(&mut coord).map(|array| array.host_slice(3 * count, 3 * count)).transpose()?;
+    let charge = (!charge.is_null()).then_some(&mut charge).map(|array| array.host_slice(count, count)).transpose()?;
     coord.into_iter().for_each(|coord| coord.copy_from_slice(basis.set.nuclei.as_flattened()));
     charge.into_iter().for_each(|charge| copy_or_zero(charge, &basis.molecule.charges));
     Ok(())
 }
 
-pub(crate) fn ferry_basis_get_atomic_numbers(basis: ferry_basis, atomic_number: Out<i32>, len: i64) -> Result<()> {
+pub(crate) unsafe fn ferry_basis_get_atomic_numbers(
+    basis: ferry_basis,
+    mut atomic_number: Out<i32>,
+    len: i64,
+) -> Result<()> {
     let basis = find(basis)?;
     let numbers = atomic_number.host_slice(basis.set.nuclei.len(), convert::count(len, "len")?)?;
     copy_or_zero(numbers, &basis.molecule.atomic_numbers);
@@ -141,16 +149,21 @@ fn mo_count(mo_num: i64) -> Result<usize> {
     if convert::count(mo_num, "mo_num")? == 0 { Ok(0) } else { checked_size(mo_num, "mo_num", MAX_MOS) }
 }
 
-pub(crate) fn ferry_basis_set_mo(basis: ferry_basis, mo_num: i64, coefficient: In<f64>) -> Result<()> {
+pub(crate) unsafe fn ferry_basis_set_mo(basis: ferry_basis, mo_num: i64, coefficient: In<f64>) -> Result<()> {
     let basis = find(basis)?;
     basis.set_mos(coefficient.host_slice(mo_count(mo_num)? * basis.set.ao_num())?, None)
 }
 
-pub(crate) fn ferry_basis_get_mo(basis: ferry_basis, coefficient: Out<f64>, len: i64) -> Result<()> {
-    find(basis)?.with_mos(|all, _| copy_out(all, &coefficient, len))
+pub(crate) unsafe fn ferry_basis_get_mo(basis: ferry_basis, coefficient: Out<f64>, len: i64) -> Result<()> {
+    find(basis)?.with_mos(|all, _| copy_out(all, coefficient, len))
 }
 
-pub(crate) fn ferry_basis_select_mo(basis: ferry_basis, mo_num: i64, index: In<i64>, index_base: c_int) -> Result<()> {
+pub(crate) unsafe fn ferry_basis_select_mo(
+    basis: ferry_basis,
+    mo_num: i64,
+    index: In<i64>,
+    index_base: c_int,
+) -> Result<()> {
     find(basis)?.select_mos(index.host_slice(mo_count(mo_num)?)?, index_base)
 }
 
@@ -164,23 +177,23 @@ pub(crate) fn ferry_basis_set_tolerance(basis: ferry_basis, tolerance: f64) -> R
     basis.change_accuracy(|old| Accuracy { tolerance, ..old })
 }
 
-pub(crate) fn ferry_basis_get_occupations(basis: ferry_basis, occupation: Out<f64>, len: i64) -> Result<()> {
+pub(crate) unsafe fn ferry_basis_get_occupations(basis: ferry_basis, occupation: Out<f64>, len: i64) -> Result<()> {
     let unknown = || {
         error!(
             FERRY_ERROR_INVALID_ARGUMENT,
             "basis has no occupations; they come from a file that has mo_occupation or the electron counts"
         )
     };
-    find(basis)?.with_mos(|_, occupations| copy_out(occupations.ok_or_else(unknown)?, &occupation, len))
+    find(basis)?.with_mos(|_, occupations| copy_out(occupations.ok_or_else(unknown)?, occupation, len))
 }
 
-fn copy_out(values: &[f64], to: &Out<f64>, len: i64) -> Result<()> {
+unsafe fn copy_out(values: &[f64], mut to: Out<f64>, len: i64) -> Result<()> {
     to.host_slice(values.len(), convert::count(len, "len")?).map(|to| to.copy_from_slice(values))
 }
 
 macro_rules! evaluations {
     ($($name:ident: $quantity:ident),*) => {$(
-        pub(crate) fn $name(basis: ferry_basis, transp: c_char, point_num: i64, coord: Pointer, out: Pointer, out_len: i64, stream: ferry_stream) -> Result<()> {
+        pub(crate) unsafe fn $name(basis: ferry_basis, transp: c_char, point_num: i64, coord: Pointer, out: Pointer, out_len: i64, stream: ferry_stream) -> Result<()> {
             runtime()?;
             let points = convert::count(point_num, "point_num")?;
             let (coord, out) = (Array { pointer: coord, len: None }, Array { pointer: out, len: Some(convert::count(out_len, "out_len")?) });

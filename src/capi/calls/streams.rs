@@ -8,7 +8,7 @@ use crate::backend::Queue;
 use crate::base::error::Result;
 use crate::base::types::*;
 use crate::capi::convert::Out;
-use crate::capi::export::ValueOrStatus;
+use crate::capi::results::ValueOrStatus;
 use crate::runtime::events::{EVENTS, Event};
 use crate::runtime::streams::{Destination, STREAMS, Stream};
 use crate::runtime::{Pointer, runtime};
@@ -32,10 +32,9 @@ pub(crate) fn ferry_stream_create(device: c_int, stream: Out<ferry_stream>) -> R
     stream.set(|| Stream::create(device))
 }
 
-pub(crate) fn ferry_stream_from_native(native: Pointer, device: c_int, stream: Out<ferry_stream>) -> Result<()> {
+pub(crate) unsafe fn ferry_stream_from_native(native: Pointer, device: c_int, stream: Out<ferry_stream>) -> Result<()> {
     let device = numbered(device)?;
-    // SAFETY: the header asks for a live stream of that device.
-    stream.set(|| unsafe { Stream::wrap(device, native.address()) })
+    stream.set(|| Stream::wrap(device, native.address()))
 }
 
 pub(crate) fn ferry_stream_get_native(stream: ferry_stream, native: Out<*mut c_void>) -> Result<()> {

@@ -11,16 +11,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use accuracy::{Accuracy, Precision, Tolerance};
 use parking_lot::{RwLock, RwLockUpgradableReadGuard as Upgradable};
 
-use crate::backend::Queue;
 use crate::backend::cpu::simd::Level;
 use crate::base::error::{Result, error, fail, try_filled};
 use crate::base::per_thread::PerThread;
 use crate::base::types::{ferry_basis, ferry_stream};
+use crate::launch::{Code, Launch};
 use crate::qmc::system::basis_set::{self, BasisSet};
 use crate::qmc::system::{Molecule, System};
-use crate::runtime::access::{self, CheckedRange};
 use crate::runtime::handles::Handles;
-use crate::runtime::profile::Activity;
 use crate::runtime::streams::{Destination, PendingWork};
 use crate::runtime::{Device, Pointer};
 
@@ -35,7 +33,7 @@ pub(crate) struct Basis {
     pub(crate) molecule: Molecule,
     /// A change is prepared under the upgradable lock, so changes come one at a time, and evaluations go on meanwhile.
     state: RwLock<State>,
-    uses: PendingWork,
+    pending: PendingWork,
 }
 
 struct State {
@@ -64,10 +62,7 @@ struct Mos {
 }
 
 /// All that one kind of orbital needs, in the form of one back end.
-enum Tables {
-    Cpu(Arc<cpu::Tables>),
-    Gpu(gpu::Tables),
-}
+type Tables = Code<Arc<cpu::Tables>, gpu::Tables>;
 
 /// What an evaluation gives for each point.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -123,7 +118,7 @@ impl Basis {
     ) -> Result<Self> {
         let accuracy = Accuracy { precision: Precision::Double, tolerance };
         let state = State { accuracy, aos: Aos::new(device, &set, accuracy)?, mos: None };
-        Ok(Self { device, set, molecule, state: RwLock::new(state), uses: PendingWork::default() })
+        Ok(Self { device, set, molecule, state: RwLock::new(state), pending: PendingWork::default() })
     }
 
     pub(crate) fn of_system(device: &'static Device, System { basis_set, molecule, mos }: System) -> Result<Self> {
@@ -154,7 +149,7 @@ impl Basis {
         LAST_USED.with(|last| last.take_if(|(known, _)| *known == handle));
         let mut state = basis.state.write();
         state.aos.is_outdated.store(true, Relaxed);
-        basis.uses.wait();
+        basis.pending.wait();
         state.mos = None;
         Ok(())
     }
@@ -184,7 +179,7 @@ impl Basis {
         let state = self.state.upgradable_read();
         let tables = (!copy.is_empty()).then(|| self.mo_tables(&state.aos, state.accuracy, &copy)).transpose()?;
         let mut state = Upgradable::upgrade(state);
-        self.uses.wait();
+        self.pending.wait();
         let old = state.mos.take().filter(|old| old.coefficients.len() == copy.len());
         let occupations = occupations.or_else(|| old?.occupations);
         state.mos = tables.map(|tables| Mos { coefficients: copy, occupations, tables });
@@ -201,7 +196,7 @@ impl Basis {
         let aos = Aos::new(self.device, &self.set, accuracy)?;
         let mo_tables = state.mos.as_ref().map(|mos| self.mo_tables(&aos, accuracy, &mos.coefficients)).transpose()?;
         let mut state = Upgradable::upgrade(state);
-        self.uses.wait();
+        self.pending.wait();
         // A basis that was destroyed meanwhile stays outdated.
         aos.is_outdated.store(state.aos.is_outdated.swap(true, Relaxed), Relaxed);
         (state.accuracy, state.aos) = (accuracy, aos);
@@ -260,8 +255,10 @@ impl Aos {
 }
 
 impl InUse {
+    /// # Safety
+    /// An array in plain host memory has the size that `points` implies, until the work has finished.
     #[inline]
-    pub(crate) fn evaluate(
+    pub(crate) unsafe fn evaluate(
         &self,
         quantity: Quantity,
         transp: u8,
@@ -281,7 +278,7 @@ impl InUse {
                 transp.escape_ascii()
             ),
         };
-        // The lock is held until the work is noted in `uses`, so that no change can slip in between.
+        // The lock is held until the work is noted in `pending`, so that no change can slip in between.
         // AOs on the CPU need none, since their work holds its tables.
         let state = (quantity.is_molecular() || basis.device.gpu.is_some()).then(|| basis.state.read());
         let (tables, orbitals) = match &state {
@@ -302,48 +299,37 @@ impl InUse {
                 "point_num is {points}, for which the size of the output overflows; was it set?"
             );
         }
-        let (from, to) = (self.access(&coord, 3 * points, false)?, self.access(&out, per_point * points, true)?);
-        let out_bytes = 8 * per_point * points;
-        if from.address < to.address + out_bytes && to.address < from.address + 24 * points {
+        let mut launch = Launch::new(quantity.name(), &destination);
+        let (from, to) =
+            (coord.add_to(&mut launch, 3 * points, false)?, out.add_to(&mut launch, per_point * points, true)?);
+        launch.bytes = 8 * per_point * points;
+        if from < to + launch.bytes && to < from + 24 * points {
             fail!(FERRY_ERROR_OVERLAP, "out overlaps coord; give the results an array of their own");
         }
-
-        let job = Job { with_derivatives, points, coord: from.address, point_stride, axis_stride, out: to.address };
-        let activity = || Activity::Kernel { name: quantity.name(), bytes: out_bytes };
-        let uses = [Some(&basis.uses), from.uses(), to.uses()].into_iter().flatten();
-        // SAFETY: both arrays were checked for this device, and `uses` keeps them and the tables for queued work.
-        destination.submit(activity, uses, |queue| unsafe {
-            match (queue, tables) {
-                (Queue::Cpu(queue), Tables::Cpu(tables)) if queue.is_immediate() => tables.evaluate(&job),
-                (Queue::Cpu(queue), Tables::Cpu(tables)) => {
-                    let tables = tables.clone();
-                    queue.run(move || tables.evaluate(&job))
-                }
-                (Queue::Gpu(queue), Tables::Gpu(tables)) => tables.launch(queue, job),
-                _ => unreachable!("the queue and the tables are of one device"),
-            }
-        })?;
-        destination.check_launch([(coord.pointer.name, &from), (out.pointer.name, &to)])
+        let job = Job { with_derivatives, points, coord: from, point_stride, axis_stride, out: to };
+        // SAFETY: the caller vouches for the two arrays, and the basis waits for its pending work before it drops tables.
+        unsafe { launch.submit(tables.as_ref(), &job, &basis.pending) }
     }
+}
 
+impl Array {
+    /// Checks that the array has `needed` doubles, and gives its address on the device.
     #[inline(always)]
-    fn access(&self, array: &Array, needed: usize, writes: bool) -> Result<CheckedRange> {
-        let name = array.pointer.name;
-        let span = array.pointer.span(0, 8 * needed)?;
-        if let Some(len) = array.len.filter(|&len| len < needed) {
-            let by = if writes { " (out_len)" } else { "" };
+    fn add_to(&self, launch: &mut Launch, needed: usize, writes: bool) -> Result<usize> {
+        if let Some(len) = self.len.filter(|&len| len < needed && !self.pointer.is_null()) {
+            let (name, by) = (self.pointer.name, if writes { " (out_len)" } else { "" });
             fail!(
                 FERRY_ERROR_OUT_OF_RANGE,
                 "{name} has room for {len} doubles{by}, but point_num points need {needed}"
             );
         }
-        access::for_kernel(self.basis.device, name, span, 8, writes)
+        launch.array::<f64>(self.pointer, needed, writes)
     }
 }
 
 impl Drop for Basis {
     fn drop(&mut self) {
-        self.uses.wait();
+        self.pending.wait();
     }
 }
 

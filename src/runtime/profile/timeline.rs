@@ -8,10 +8,9 @@ use parking_lot::Mutex;
 
 use super::trace::Track;
 use super::{Kind, Sample};
-use crate::backend::Marker;
+use crate::backend::{Marker, Queue};
 use crate::base::error::Result;
 use crate::runtime::Device;
-use crate::runtime::streams::Stream;
 
 /// With this many waiting, each new piece of work first collects those that have finished.
 const BACKLOG: usize = 256;
@@ -42,27 +41,26 @@ impl Default for Timeline {
 }
 
 impl Timeline {
-    pub(super) fn begin(&self, stream: &Stream) -> Result<Begun> {
+    pub(super) fn begin(&self, device: &Device, queue: &Queue) -> Result<Begun> {
         if self.pending.lock().len() >= BACKLOG {
-            self.collect(stream.device);
+            self.collect(device);
         }
         self.pending.lock().try_reserve(1).map_err(|_| crate::base::headroom::no_room("the profile"))?;
         // Vendors give times as 32-bit floats, so each burst of work gets a fresh origin.
         let origin = self.pending.lock().back().map(|last| last.begun.origin.clone());
-        let origin =
-            origin.map_or_else(|| stream.device.immediate.mark().map(|marker| (marker, Instant::now())), Ok)?;
-        Ok(Begun { origin, start: stream.queue.mark()? })
+        let origin = origin.map_or_else(|| device.immediate.mark().map(|marker| (marker, Instant::now())), Ok)?;
+        Ok(Begun { origin, start: queue.mark()? })
     }
 
-    pub(super) fn end(&self, stream: &Stream, begun: Begun, kind: Kind, bytes: usize) {
+    pub(super) fn end(&self, queue: &Queue, begun: Begun, kind: Kind, bytes: usize) {
         // The work is queued, so the call has succeeded even if it cannot be timed.
-        if let Ok(end) = stream.queue.mark() {
+        if let Ok(end) = queue.mark() {
             self.pending.lock().push_back(Pending { kind, bytes, begun, end });
         }
     }
 
     /// Whether unfinished work could change an array on the host. `is_shared` if kernels can reach that array.
-    pub(super) fn may_write_host(&self, device: &Device, is_shared: bool) -> bool {
+    pub(crate) fn may_write_host(&self, device: &Device, is_shared: bool) -> bool {
         let is_shared = is_shared || device.is_host || device.properties().pageable_access;
         self.collect(device);
         self.pending.lock().iter().any(|work| match work.kind {

@@ -1,4 +1,4 @@
-//! NVIDIA's names, constants and differences.
+//! The names, constants and behaviour of NVIDIA's driver.
 
 use std::ffi::{c_char, c_int, c_uint};
 use std::path::Path;
@@ -6,16 +6,22 @@ use std::path::Path;
 #[cfg(feature = "cuda")]
 use {crate::backend::gpu::linked::link_table as fill_table, cust::sys};
 
-use crate::backend::gpu::compiler::Target;
-use crate::backend::gpu::driver::{Calls, INVALID_VALUE, NO_DEVICE, Pitched, Traits, Unusable, Vendor, masks_in_force};
+use super::target::Target;
+use crate::backend::gpu::driver::{
+    Calls, Details, Driver, INVALID_VALUE, NO_DEVICE, Pitched, Unusable, masks_in_force,
+};
 #[cfg(not(feature = "cuda"))]
 use crate::backend::gpu::table::load_table as fill_table;
-use crate::backend::gpu::table::{Call, DriverError, DriverResult, call, table};
+use crate::backend::gpu::table::{DriverError, DriverResult, call, load_table, required, table};
 use crate::backend::{ForeignMemory, MemoryKind, Properties};
+use crate::base::error::{Error, error};
 use crate::base::library::{Library, c_text};
 
 const STUB_LIBRARY: c_int = 34;
 const DEVICE_UNAVAILABLE: c_int = 46;
+const NO_PTX_COMPILER: c_int = 221;
+const PTX_TOO_NEW: c_int = 222;
+const PTX_DISABLED: c_int = 223;
 const MPS_CONNECTION_FAILED: c_int = 805;
 const MPS_SERVER_NOT_READY: c_int = 807;
 const MPS_MAX_CLIENTS: c_int = 808;
@@ -24,6 +30,7 @@ const HOST_MEMORY: c_uint = 1;
 const DEVICE_MEMORY: c_uint = 2;
 
 mod attribute {
+    pub(super) const SHARED_MEMORY_PER_BLOCK: i32 = 8;
     pub(super) const WARP_SIZE: i32 = 10;
     pub(super) const MAX_PITCH: i32 = 11;
     pub(super) const MULTIPROCESSORS: i32 = 16;
@@ -52,8 +59,10 @@ table! {
         retain_primary_context(*mut usize, c_int);
         push_context(usize);
         pop_context(*mut usize);
-        enable_peer(usize, c_uint);
         pointer_attribute(usize, c_int, usize);
+    }
+    optional: {
+        enable_peer(usize, c_uint);
         copy_peer(usize, usize, usize, usize, usize, usize);
         copy_3d(*const Copy3d, usize);
     }
@@ -80,16 +89,33 @@ struct Copy3dEnd {
     rows: usize,
 }
 
-type UuidCall = Call<unsafe extern "C" fn(*mut [u8; 16], c_int) -> c_int>;
-
-pub(crate) struct Cuda {
-    calls: Calls,
-    own: OwnCalls,
-    /// For the card's UUID and for a MIG instance's own. The second is present from CUDA 11.4 on.
-    uuids: Option<[UuidCall; 2]>,
+table! {
+    /// A MIG instance has a UUID of its own from CUDA 11.4 on. cust does not know that call.
+    struct UuidCalls {}
+    optional: {
+        of_card(*mut [u8; 16], c_int);
+        of_instance(*mut [u8; 16], c_int);
+    }
 }
 
-pub(crate) fn load() -> Result<Cuda, Unusable> {
+#[cfg(feature = "cuda")]
+mod abi {
+    use cust::sys;
+
+    use crate::backend::gpu::linked::Abi;
+
+    impl Abi for sys::CUresult {}
+    impl Abi for sys::CUdevice_attribute {}
+    impl Abi for sys::CUpointer_attribute {}
+}
+
+pub(super) struct CudaDriver {
+    calls: Calls,
+    own: OwnCalls,
+    uuids: UuidCalls,
+}
+
+pub(super) fn load() -> Result<CudaDriver, Unusable> {
     let library = Library::open_first(["libcuda.so.1"]).map_err(|broken| Unusable {
         card_present: card_present(),
         reason: match broken {
@@ -112,7 +138,7 @@ fn card_present() -> bool {
     names("/proc/driver/nvidia/gpus").next().is_some() || names("/dev").any(|name| name.to_str().is_some_and(is_card))
 }
 
-fn bind(library: Library) -> Result<Cuda, &'static str> {
+fn bind(library: Library) -> Result<CudaDriver, &'static str> {
     // The `_v2` names matter: the bare ones resolve too, to entry points with 32-bit sizes.
     let calls = fill_table!(
         library,
@@ -169,10 +195,16 @@ fn bind(library: Library) -> Result<Cuda, &'static str> {
             copy_3d: cuMemcpy3DAsync_v2,
         }
     );
-    // SAFETY: both take a pointer to 16 bytes and a device.
-    let [card, instance] =
-        ["cuDeviceGetUuid", "cuDeviceGetUuid_v2"].map(|name| unsafe { Call::load(library, name) }.ok());
-    Ok(Cuda { calls, own, uuids: card.zip(instance).map(Into::into) })
+    let uuids = load_table!(library, UuidCalls { of_card: cuDeviceGetUuid, of_instance: cuDeviceGetUuid_v2 });
+    Ok(CudaDriver { calls, own, uuids })
+}
+
+/// The versions that a PTX text declares: "PTX 8.8 from CUDA 12.9".
+fn ptx_origin(ptx: &[u8]) -> String {
+    let text = String::from_utf8_lossy(ptx);
+    let after = |marker: &str| text.split_once(marker)?.1.split([',', '\n']).next().map(str::trim);
+    let release = after("release ").map(|release| format!(" from CUDA {release}")).unwrap_or_default();
+    format!("PTX {}{release}", after(".version ").unwrap_or("of unknown version"))
 }
 
 /// For drivers before CUDA 12.3, which do not tell.
@@ -180,10 +212,10 @@ fn mps_seems_on() -> bool {
     std::env::var_os("CUDA_MPS_PIPE_DIRECTORY").is_some() || Path::new("/tmp/nvidia-mps/control").exists()
 }
 
-impl Cuda {
+impl CudaDriver {
     /// A MIG instance's name, as `nvidia-smi -L` prints it; `None` for a whole card.
     fn mig_instance(&self, device: c_int, name: &str) -> DriverResult<Option<String>> {
-        let Some([of_card, of_instance]) = &self.uuids else { return Ok(None) };
+        let UuidCalls { of_card: Some(of_card), of_instance: Some(of_instance) } = &self.uuids else { return Ok(None) };
         let (mut card, mut instance) = ([0; 16], [0; 16]);
         // SAFETY: each call stores 16 bytes.
         unsafe {
@@ -196,9 +228,13 @@ impl Cuda {
     }
 }
 
-impl Vendor for Cuda {
+impl Driver for CudaDriver {
     fn calls(&self) -> &Calls {
         &self.calls
+    }
+
+    fn decode_version(&self, version: u32) -> (u32, u32) {
+        (version / 1000, version % 1000 / 10)
     }
 
     fn describe(&self, code: c_int) -> String {
@@ -241,7 +277,30 @@ impl Vendor for Cuda {
         })
     }
 
-    fn inspect(&self, device: c_int, properties: &mut Properties) -> DriverResult<Traits> {
+    fn explain_load(&self, code: c_int, image: &[u8], device: &Properties) -> Option<Error> {
+        let Properties { driver, architecture, .. } = device;
+        Some(match code {
+            PTX_TOO_NEW => error!(
+                FERRY_ERROR_VERSION,
+                "the driver, for CUDA {driver}, is too old for this code, which is {}; update the driver, or use an NVRTC \
+                 that is no newer than it",
+                ptx_origin(image)
+            ),
+            NO_PTX_COMPILER => error!(
+                FERRY_ERROR_VERSION,
+                "this code is PTX, and the driver lacks its compiler for that; install the driver's libnvidia-ptxjitcompiler, \
+                 or an NVRTC that knows {architecture}"
+            ),
+            PTX_DISABLED => error!(
+                FERRY_ERROR_VERSION,
+                "this code is PTX, which the driver has been told not to compile; unset CUDA_DISABLE_PTX_JIT, or install an \
+                 NVRTC that knows {architecture}"
+            ),
+            _ => return None,
+        })
+    }
+
+    fn inspect(&self, device: c_int, properties: &mut Properties) -> DriverResult<Details> {
         let read = |attribute| {
             let mut value = 0;
             // SAFETY: the call stores one `int`.
@@ -253,18 +312,21 @@ impl Vendor for Cuda {
         properties.concurrent_managed = read(attribute::CONCURRENT_MANAGED)? != 0;
         properties.pageable_access = read(attribute::PAGEABLE_ACCESS)? != 0;
         let capability = 10 * read(attribute::CAPABILITY_MAJOR)? + read(attribute::CAPABILITY_MINOR)?;
-        // A card's instances share its address.
+        properties.architecture = Target::Cubin(capability).to_string();
+        properties.max_shared_bytes = read(attribute::SHARED_MEMORY_PER_BLOCK)? as usize;
+        // A card's MIG instances share its PCI address.
         if let Some(instance) = self.mig_instance(device, &properties.name)? {
             properties.uid = format!("{}-{instance}", properties.uid);
         }
-        Ok(Traits {
-            target: Target::Cubin(capability),
-            max_pitch: read(attribute::MAX_PITCH)? as usize,
+        let under_mps = match read(attribute::MPS_ENABLED) {
+            Err(DriverError { code: INVALID_VALUE, .. }) => mps_seems_on(),
+            enabled => enabled? != 0,
+        };
+        Ok(Details {
+            max_pitch: if self.own.copy_3d.is_some() { read(attribute::MAX_PITCH)? as usize } else { 0 },
             pins_strided_copies: false,
-            under_mps: match read(attribute::MPS_ENABLED) {
-                Err(DriverError { code: INVALID_VALUE, .. }) => mps_seems_on(),
-                enabled => enabled? != 0,
-            },
+            shared_through: under_mps.then_some("MPS"),
+            builtins_need: (capability < 60).then_some("sm_60"),
         })
     }
 
@@ -285,9 +347,13 @@ impl Vendor for Cuda {
         unsafe { call!(self.own.pop_context, &mut 0) }
     }
 
+    fn has_peer_copies(&self) -> bool {
+        self.own.enable_peer.is_some() && self.own.copy_peer.is_some()
+    }
+
     fn enable_peer(&self, peer: usize) -> DriverResult {
         // SAFETY: the context is retained for good.
-        unsafe { call!(self.own.enable_peer, peer, 0) }
+        unsafe { call!(required(&self.own.enable_peer)?, peer, 0) }
     }
 
     fn locate(&self, address: usize, ordinal: c_int) -> DriverResult<Option<ForeignMemory>> {
@@ -296,7 +362,7 @@ impl Vendor for Cuda {
             // SAFETY: no attribute asked for here is wider than `value`. Narrower ones fill its low bytes.
             match unsafe { call!(self.own.pointer_attribute, &raw mut value as usize, attribute, address) } {
                 Err(DriverError { code: INVALID_VALUE, .. }) => Ok(None),
-                reply => reply.map(|()| Some(value)),
+                result => result.map(|()| Some(value)),
             }
         };
         let kind = match read(pointer::MEMORY_TYPE)? {
@@ -316,15 +382,17 @@ impl Vendor for Cuda {
 
     unsafe fn copy_peer(&self, dst: (usize, usize), src: (usize, usize), bytes: usize, stream: usize) -> DriverResult {
         // SAFETY: the caller's promise.
-        unsafe { call!(self.own.copy_peer, dst.0, dst.1, src.0, src.1, bytes, stream) }
+        unsafe { call!(required(&self.own.copy_peer)?, dst.0, dst.1, src.0, src.1, bytes, stream) }
     }
 
     unsafe fn copy_3d(&self, dst: Pitched, src: Pitched, extent: [usize; 3], stream: usize) -> DriverResult {
-        let describe = |Pitched { end, pitch, rows }| match end.gpu {
-            Some(_) => Copy3dEnd { memory_type: DEVICE_MEMORY, device: end.address, pitch, rows, ..Default::default() },
-            None => Copy3dEnd { memory_type: HOST_MEMORY, host: end.address, pitch, rows, ..Default::default() },
+        let describe = |Pitched { address, is_on_gpu, pitch, rows }| match is_on_gpu {
+            true => Copy3dEnd { memory_type: DEVICE_MEMORY, device: address, pitch, rows, ..Default::default() },
+            false => Copy3dEnd { memory_type: HOST_MEMORY, host: address, pitch, rows, ..Default::default() },
         };
         // SAFETY: the caller's promise; the driver reads the description during the call.
-        unsafe { call!(self.own.copy_3d, &Copy3d { src: describe(src), dst: describe(dst), extent }, stream) }
+        unsafe {
+            call!(required(&self.own.copy_3d)?, &Copy3d { src: describe(src), dst: describe(dst), extent }, stream)
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! AMD's names, constants and differences, for ROCm 5, 6 and 7.
+//! The names, constants and behaviour of the HIP runtime.
 
 use std::ffi::{c_char, c_int, c_uint};
 use std::path::Path;
@@ -9,13 +9,12 @@ use {crate::backend::gpu::linked::link_table as fill_table, hip_sys::hiprt as sy
 
 use super::rocr::Rocr;
 use super::runtime::{TORN_DOWN, runtime};
-use crate::backend::gpu::compiler::Target;
 use crate::backend::gpu::driver::{
-    Calls, INVALID_VALUE, NO_DEVICE, Pitched, SHUT_DOWN, Traits, Unusable, Vendor, masks_in_force,
+    Calls, Details, Driver, INVALID_VALUE, NO_DEVICE, Pitched, SHUT_DOWN, Unusable, masks_in_force,
 };
 #[cfg(not(feature = "hip"))]
 use crate::backend::gpu::table::load_table as fill_table;
-use crate::backend::gpu::table::{Call, DriverError, DriverResult, call, table};
+use crate::backend::gpu::table::{DriverError, DriverResult, call, load_table, required, table};
 use crate::backend::{ForeignMemory, MemoryKind, Properties};
 use crate::base::library::{Library, buffer_text, c_text};
 
@@ -32,9 +31,11 @@ table! {
         properties(*mut [usize; 99], c_int);
         current_device(*mut c_int);
         set_device(c_int);
-        enable_peer(c_int, c_uint);
         pointer_attributes(*mut PointerAttributes, usize);
         address_range(*mut usize, *mut usize, usize);
+    }
+    optional: {
+        enable_peer(c_int, c_uint);
         copy_peer(usize, c_int, usize, c_int, usize, usize);
         copy_3d(*const Copy3d, usize);
     }
@@ -43,6 +44,7 @@ table! {
 /// Byte offsets into `hipDeviceProp_t`, which ROCm 6 laid out anew under a new symbol. ROCm 7 kept that layout.
 struct PropertyOffsets {
     architecture: usize,
+    max_shared_bytes: usize,
     wave_size: usize,
     compute_units: usize,
     max_pitch: usize,
@@ -53,6 +55,7 @@ struct PropertyOffsets {
 
 const ROCM_5: PropertyOffsets = PropertyOffsets {
     architecture: 396,
+    max_shared_bytes: 264,
     wave_size: 276,
     compute_units: 336,
     max_pitch: 712,
@@ -62,6 +65,7 @@ const ROCM_5: PropertyOffsets = PropertyOffsets {
 };
 const ROCM_6: PropertyOffsets = PropertyOffsets {
     architecture: 1160,
+    max_shared_bytes: 296,
     wave_size: 308,
     compute_units: 388,
     max_pitch: 312,
@@ -103,17 +107,25 @@ struct Copy3dEnd {
     rows: usize,
 }
 
-type PropertiesCall = Call<unsafe extern "C" fn(*mut [usize; 99], c_int) -> c_int>;
+table! {
+    /// This is present from ROCm 6 on, which also renumbered the memory types. hip-sys does not know it.
+    struct Rocm6Calls {}
+    optional: {
+        properties(*mut [usize; 99], c_int);
+    }
+}
 
-pub(crate) struct Hip {
+#[cfg(feature = "hip")]
+impl crate::backend::gpu::linked::Abi for sys::hipError_t {}
+
+pub(super) struct HipDriver {
     calls: Calls,
     own: OwnCalls,
-    /// Present from ROCm 6 on, which also renumbered the memory types.
-    new_properties: Option<PropertiesCall>,
+    rocm6: Rocm6Calls,
     rocr: Option<Rocr>,
 }
 
-pub(crate) fn load() -> Result<Hip, Unusable> {
+pub(super) fn load() -> Result<HipDriver, Unusable> {
     let (library, _) = runtime().map_err(|broken| Unusable {
         card_present: card_present(),
         reason: match broken {
@@ -131,7 +143,7 @@ fn card_present() -> bool {
     Path::new("/dev/kfd").exists()
 }
 
-fn bind(library: Library) -> Result<Hip, &'static str> {
+fn bind(library: Library) -> Result<HipDriver, &'static str> {
     let calls = fill_table!(
         library,
         Calls {
@@ -187,12 +199,11 @@ fn bind(library: Library) -> Result<Hip, &'static str> {
             copy_3d: hipMemcpy3DAsync,
         }
     );
-    // SAFETY: it takes a pointer to its structure and a device number, as the older call does.
-    let new_properties = unsafe { Call::load(library, "hipGetDevicePropertiesR0600") }.ok();
-    Ok(Hip { calls, own, new_properties, rocr: Rocr::bind(library).ok() })
+    let rocm6 = load_table!(library, Rocm6Calls { properties: hipGetDevicePropertiesR0600 });
+    Ok(HipDriver { calls, own, rocm6, rocr: Rocr::bind(library).ok() })
 }
 
-impl Hip {
+impl HipDriver {
     /// Memory that ROCr knows and HIP does not, such as OpenMP's.
     fn locate_outside_hip(&self, address: usize, ordinal: c_int) -> DriverResult<Option<ForeignMemory>> {
         let Some(rocr) = &self.rocr else { return Ok(None) };
@@ -203,9 +214,13 @@ impl Hip {
     }
 }
 
-impl Vendor for Hip {
+impl Driver for HipDriver {
     fn calls(&self) -> &Calls {
         &self.calls
+    }
+
+    fn decode_version(&self, version: u32) -> (u32, u32) {
+        (version / 10_000_000, version % 10_000_000 / 100_000)
     }
 
     fn describe(&self, code: c_int) -> String {
@@ -224,8 +239,8 @@ impl Vendor for Hip {
         }
     }
 
-    fn inspect(&self, device: c_int, properties: &mut Properties) -> DriverResult<Traits> {
-        let (query, at) = self.new_properties.as_ref().map_or((&self.own.properties, &ROCM_5), |new| (new, &ROCM_6));
+    fn inspect(&self, device: c_int, properties: &mut Properties) -> DriverResult<Details> {
+        let (query, at) = self.rocm6.properties.as_ref().map_or((&self.own.properties, &ROCM_5), |new| (new, &ROCM_6));
         let mut buffer = RawProperties([0; _]);
         // SAFETY: the buffer is larger than the structure, and aligned for it.
         unsafe { call!(query, (&raw mut buffer).cast(), device) }?;
@@ -235,9 +250,13 @@ impl Vendor for Hip {
         properties.managed_memory = int(at.managed_memory) != 0;
         properties.concurrent_managed = int(at.concurrent_managed) != 0;
         properties.pageable_access = int(at.pageable_access) != 0;
-        let max_pitch = usize::from_ne_bytes(std::array::from_fn(|byte| buffer.0[at.max_pitch + byte]));
-        let target = Target::Amd(buffer_text(&buffer.0[at.architecture..][..256]));
-        Ok(Traits { target, max_pitch, pins_strided_copies: true, under_mps: false })
+        let size = |offset: usize| usize::from_ne_bytes(std::array::from_fn(|byte| buffer.0[offset + byte]));
+        properties.max_shared_bytes = size(at.max_shared_bytes);
+        properties.architecture = buffer_text(&buffer.0[at.architecture..][..256]);
+        // On RDNA, whose waves have 32 threads, the runtime counts workgroup processors.
+        properties.paired_compute_units = properties.wave_size == 32;
+        let max_pitch = if self.own.copy_3d.is_some() { size(at.max_pitch) } else { 0 };
+        Ok(Details { max_pitch, pins_strided_copies: true, shared_through: None, builtins_need: None })
     }
 
     fn open_context(&self, device: c_int) -> DriverResult<usize> {
@@ -264,14 +283,18 @@ impl Vendor for Hip {
         if saved == context { Ok(()) } else { unsafe { call!(self.own.set_device, saved as c_int) } }
     }
 
-    fn forget_error(&self) {
+    fn clear_last_error(&self) {
         // SAFETY: the call takes nothing.
         unsafe { (self.own.last_error.function)() };
     }
 
+    fn has_peer_copies(&self) -> bool {
+        self.own.enable_peer.is_some() && self.own.copy_peer.is_some()
+    }
+
     fn enable_peer(&self, peer: usize) -> DriverResult {
         // SAFETY: the call takes numbers.
-        unsafe { call!(self.own.enable_peer, peer as c_int, 0) }
+        unsafe { call!(required(&self.own.enable_peer)?, peer as c_int, 0) }
     }
 
     fn locate(&self, address: usize, ordinal: c_int) -> DriverResult<Option<ForeignMemory>> {
@@ -279,12 +302,12 @@ impl Vendor for Hip {
         // SAFETY: the call fills the structure, and does not follow the address.
         match unsafe { call!(self.own.pointer_attributes, &mut found, address) } {
             Err(DriverError { code: INVALID_VALUE, .. }) => {
-                self.forget_error();
+                self.clear_last_error();
                 return Ok(None);
             }
-            reply => reply?,
+            result => result?,
         }
-        let kind = match (self.new_properties.is_some(), found.memory_type) {
+        let kind = match (self.rocm6.properties.is_some(), found.memory_type) {
             _ if found.is_managed != 0 => MemoryKind::Managed,
             (false, 4) | (true, 3) => MemoryKind::Managed,
             (false, 0) | (true, 1) => MemoryKind::Pinned,
@@ -301,7 +324,7 @@ impl Vendor for Hip {
         Ok(Some(ForeignMemory {
             kind,
             on_this_device: found.device == ordinal,
-            extent: range.inspect_err(|_| self.forget_error()).ok().map(|()| start..start + size),
+            extent: range.inspect_err(|_| self.clear_last_error()).ok().map(|()| start..start + size),
             device_address: if kind == MemoryKind::Pinned && found.device_pointer != 0 {
                 found.device_pointer
             } else {
@@ -312,18 +335,18 @@ impl Vendor for Hip {
 
     unsafe fn copy_peer(&self, dst: (usize, usize), src: (usize, usize), bytes: usize, stream: usize) -> DriverResult {
         // SAFETY: the caller's promise.
-        unsafe { call!(self.own.copy_peer, dst.0, dst.1 as c_int, src.0, src.1 as c_int, bytes, stream) }
+        unsafe { call!(required(&self.own.copy_peer)?, dst.0, dst.1 as c_int, src.0, src.1 as c_int, bytes, stream) }
     }
 
     unsafe fn copy_3d(&self, dst: Pitched, src: Pitched, extent: [usize; 3], stream: usize) -> DriverResult {
-        let direction = match (dst.end.gpu, src.end.gpu) {
-            (_, None) => HOST_TO_DEVICE,
-            (None, _) => DEVICE_TO_HOST,
+        let direction = match (dst.is_on_gpu, src.is_on_gpu) {
+            (_, false) => HOST_TO_DEVICE,
+            (false, _) => DEVICE_TO_HOST,
             _ => DEVICE_TO_DEVICE,
         };
-        let describe = |Pitched { end, pitch, rows }| Copy3dEnd {
+        let describe = |Pitched { address, pitch, rows, .. }| Copy3dEnd {
             array_and_origin: [0; 4],
-            address: end.address,
+            address,
             pitch,
             // Only a check reads it, which from ROCm 5.7 refuses memory that ends inside the last slice. 0 skips that.
             width: 0,
@@ -331,7 +354,11 @@ impl Vendor for Hip {
         };
         // SAFETY: the caller's promise; the runtime reads the description during the call.
         unsafe {
-            call!(self.own.copy_3d, &Copy3d { src: describe(src), dst: describe(dst), extent, direction }, stream)
+            call!(
+                required(&self.own.copy_3d)?,
+                &Copy3d { src: describe(src), dst: describe(dst), extent, direction },
+                stream
+            )
         }
     }
 }

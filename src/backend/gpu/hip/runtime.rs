@@ -7,13 +7,13 @@ use once_cell::race::OnceBox;
 
 use crate::base::library::Library;
 
-pub(crate) const MAJOR_VERSIONS: [u32; 3] = [7, 6, 5];
+pub(super) const MAJOR_VERSIONS: [u32; 3] = [7, 6, 5];
 
 /// HIP frees its devices in a static destructor, and a call after that crashes where CUDA's would be refused.
 pub(super) static TORN_DOWN: AtomicBool = AtomicBool::new(false);
 
 /// A library of ROCm's: wherever the loader looks, then where ROCm installs it.
-pub(crate) fn open_rocm(sonames: &[String]) -> Result<Library, Option<String>> {
+pub(super) fn open_rocm(sonames: &[String]) -> Result<Library, Option<String>> {
     let root = std::env::var_os("ROCM_PATH").map_or_else(|| "/opt/rocm".into(), PathBuf::from);
     let installed = sonames.iter().map(|soname| root.join("lib").join(soname));
     Library::open_first(sonames.iter().map(PathBuf::from).chain(installed))
@@ -21,7 +21,7 @@ pub(crate) fn open_rocm(sonames: &[String]) -> Result<Library, Option<String>> {
 
 /// The HIP runtime. One that the program has loaded already wins, since two cannot share a process.
 /// The number is its major version.
-pub(crate) fn runtime() -> Result<(Library, u32), Option<String>> {
+pub(super) fn runtime() -> Result<(Library, u32), Option<String>> {
     static RUNTIME: OnceBox<Result<(Library, u32), Option<String>>> = OnceBox::new();
     let find = || {
         let sonames = MAJOR_VERSIONS.map(|major| format!("libamdhip64.so.{major}"));

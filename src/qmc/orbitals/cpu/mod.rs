@@ -11,15 +11,14 @@ mod tile;
 
 use std::ops::Range;
 
-use once_cell::sync::OnceCell;
-
 use super::Job;
 use super::accuracy::{Accuracy, Precision};
 use super::screening::Primitive;
-use crate::backend::cpu::simd::{Aligned, Level};
-use crate::backend::cpu::threads::{self, Tasks};
+use crate::backend::cpu::simd::Level;
+use crate::backend::cpu::threads;
 use crate::base::error::Result;
-use crate::base::per_thread::PerThread;
+use crate::launch::CpuKernel;
+use crate::launch::scratch::share;
 use crate::qmc::system::basis_set::{BasisSet, FAR};
 
 pub(super) struct Tables {
@@ -64,11 +63,18 @@ impl Tables {
         Ok(Self { point, tile, mos, ..*self })
     }
 
-    /// # Safety
-    /// The job's arrays are aligned host memory of the sizes that it implies, and do not overlap.
+    /// Whether the points are too few to be worth a tile. The answer must not depend on the thread count, or the
+    /// results' last bits would.
     #[inline]
-    pub(super) unsafe fn evaluate(&self, job: &Job) -> Result<()> {
-        // SAFETY: the caller's promise.
+    fn is_too_small_for_tiles(&self, job: &Job) -> bool {
+        job.points < self.tile.min_points(job.with_derivatives)
+    }
+}
+
+impl CpuKernel<Job> for Tables {
+    #[inline]
+    unsafe fn run(&self, job: &Job) -> Result<()> {
+        // SAFETY: the caller vouches for the arrays, and `InUse::evaluate` makes no job whose arrays overlap.
         unsafe {
             match (&self.mos, job.with_derivatives) {
                 (None, false) => ao::evaluate::<false>(self, job),
@@ -77,13 +83,6 @@ impl Tables {
                 (Some(mos), true) => mo::evaluate::<true>(self, mos, job),
             }
         }
-    }
-
-    /// Whether the points are too few to be worth a tile. The answer must not depend on the thread count, or the
-    /// results' last bits would.
-    #[inline]
-    fn is_too_small_for_tiles(&self, job: &Job) -> bool {
-        job.points < self.tile.min_points(job.with_derivatives)
     }
 }
 
@@ -147,23 +146,4 @@ impl Job {
     fn task(&self, index: usize, task_points: usize) -> Range<usize> {
         index * task_points..self.points.min((index + 1) * task_points)
     }
-}
-
-/// Shares tasks among threads, each with `scratch_len` doubles of its own that start on a line.
-#[inline]
-fn share(tasks: usize, scratch_len: usize, work: impl Fn(&mut Tasks, &mut [f64]) + Sync) -> Result<()> {
-    static SCRATCH: PerThread<Aligned> = PerThread::new();
-    let failure = OnceCell::new();
-    threads::share(tasks, &|tasks| {
-        SCRATCH.with(|scratch| {
-            if scratch.len() < scratch_len {
-                match Aligned::zeroed(scratch_len, "a thread's scratch") {
-                    Ok(larger) => *scratch = larger,
-                    Err(error) => return drop(failure.set(error)),
-                }
-            }
-            work(tasks, &mut scratch[..scratch_len]);
-        });
-    })?;
-    failure.into_inner().map_or(Ok(()), Err)
 }

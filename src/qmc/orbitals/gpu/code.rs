@@ -1,30 +1,31 @@
-//! The built-in kernels: their code, and loading it.
+//! The entry points of the orbital kernels.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use once_cell::race::OnceBox;
 
-use crate::backend::gpu::compiler::{Compiler, Target};
-use crate::backend::gpu::{Function, Gpu, Module};
-use crate::base::error::{Result, error, fail};
-use crate::base::status::FERRY_ERROR_VERSION;
-use crate::launch::cache;
+use crate::backend::gpu::{Gpu, Module};
+use crate::base::error::Result;
+use crate::launch::Function;
+use crate::launch::gpu_code::{Builtin, function};
 use crate::qmc::orbitals::Quantity;
 use crate::qmc::orbitals::accuracy::Precision;
 use crate::runtime::Device;
+use crate::runtime::device::PerDevice;
 
-macro_rules! headers {
-    ($($name:literal),*) => {
-        [$((concat!("#include \"", $name, "\""), include_str!(concat!("device/", $name)))),*]
-    };
-}
-
-const SOURCE: &str = include_str!("device/orbitals.cu");
-/// Each line of the source that includes a header, and that header's text.
-const HEADERS: [(&str, &str); 7] = headers!("job.h", "piece.h", "ao.h", "live.h", "mo.h", "plain_product.h", "sort.h");
-const PTX: &str = include_str!("device/orbitals.ptx");
-const PTX_TARGET: Target = Target::Ptx(60);
+const ORBITALS: Builtin = Builtin {
+    source: include_str!("device/orbitals.cu"),
+    headers: &[
+        ("job.h", include_str!("device/job.h")),
+        ("piece.h", include_str!("device/piece.h")),
+        ("ao.h", include_str!("device/ao.h")),
+        ("live.h", include_str!("device/live.h")),
+        ("mo.h", include_str!("device/mo.h")),
+        ("plain_product.h", include_str!("device/plain_product.h")),
+        ("sort.h", include_str!("device/sort.h")),
+    ],
+    images: &[("compute_60", include_bytes!("device/orbitals.ptx"))],
+};
 
 /// The kernels for one kind of orbital.
 pub(super) struct Pair {
@@ -58,50 +59,17 @@ impl Kernels {
 
 /// They are loaded once for each device, and stay.
 pub(super) fn kernels(device: &Device, gpu: &'static Gpu) -> Result<&'static Kernels> {
-    static LOADED: Mutex<BTreeMap<i32, &'static Kernels>> = Mutex::new(BTreeMap::new());
-    // The lock is not held while loading, which may wait for the loader.
-    if let Some(kernels) = LOADED.lock().get(&device.number) {
-        return Ok(kernels);
-    }
-    let module = load(device, gpu)?;
-    let pairs = |is_molecular| -> Result<_> {
-        Ok([Pair::find(&module, is_molecular, "")?, Pair::find(&module, is_molecular, "_single")?])
-    };
-    let helper = |name| function(&module, name, name);
-    let kernels = Kernels {
-        evaluators: [pairs(false)?, pairs(true)?],
-        sort_points: helper("ferry_sort_points")?,
-        add_splits: helper("ferry_add_splits")?,
-    };
-    Ok(LOADED.lock().entry(device.number).or_insert_with(|| Box::leak(Box::new(kernels))))
-}
-
-fn load(device: &Device, gpu: &'static Gpu) -> Result<Arc<Module>> {
-    let compile = |compiler: Compiler| {
-        let source = HEADERS.iter().fold(SOURCE.to_owned(), |source, (line, text)| source.replace(line, text));
-        Module::load(gpu, &cache::gpu_code(&compiler, &source)?, compiler.target())
-    };
-    match gpu.target() {
-        Target::Amd(_) => compile(Compiler::for_device(gpu)?),
-        target if PTX_TARGET.fit(target).is_some() => {
-            Module::load(gpu, PTX.as_bytes(), &PTX_TARGET).or_else(|refused| {
-                // A driver that cannot take the PTX can still take machine code, if there is a compiler to make it.
-                compile(
-                    Compiler::for_device(gpu)
-                        .ok()
-                        .filter(|_| refused.status() == FERRY_ERROR_VERSION)
-                        .ok_or(refused)?,
-                )
-            })
-        }
-        target => fail!(
-            FERRY_ERROR_UNSUPPORTED,
-            "{device} is {target}, and the orbital kernels need sm_60 or later; use FERRY_BACKEND=cpu"
-        ),
-    }
-}
-
-/// `name` is what messages call it.
-fn function(module: &Arc<Module>, entry: &str, name: &str) -> Result<Function> {
-    module.function(entry, name)?.ok_or_else(|| error!(FERRY_ERROR_INTERNAL, "the built-in code lacks {entry}"))
+    static LOADED: PerDevice<OnceBox<Kernels>> = PerDevice::new();
+    LOADED.of(device).get_or_try_init(|| {
+        let module = ORBITALS.load(device, gpu)?;
+        let pairs = |is_molecular| -> Result<_> {
+            Ok([Pair::find(&module, is_molecular, "")?, Pair::find(&module, is_molecular, "_single")?])
+        };
+        let helper = |name| function(&module, name, name);
+        Ok(Box::new(Kernels {
+            evaluators: [pairs(false)?, pairs(true)?],
+            sort_points: helper("ferry_sort_points")?,
+            add_splits: helper("ferry_add_splits")?,
+        }))
+    })
 }

@@ -1,159 +1,107 @@
 //! The launches of one call: the sort, the evaluation, and the sum of the splits.
 
-use std::ffi::c_void;
-
 use super::Tables;
 use super::code::Pair;
-use super::plan::{Cells, SECTION, THREADS};
+use super::shared::{Coordinates, Evaluation, MAX_SORT_THREADS, SECTION, SortJob, THREADS};
 use super::tables::Kind;
-use crate::backend::gpu::{DriverResult, Function, Launch, Queue, VendorStream};
 use crate::base::error::Result;
+use crate::launch::{Function, GpuKernel, Grid, VendorStream, parameter};
 use crate::qmc::orbitals::Job;
-use crate::runtime::pool::Buffer;
 
-/// As in `device/sort.h`.
-const MAX_SORT_THREADS: usize = 1024;
+impl GpuKernel<Job> for Tables {
+    fn scratch_bytes(&self, job: &Job) -> usize {
+        let plans = self.batches(job).map(|batch| self.sizes.plan(job.with_derivatives, batch.points));
+        plans.map(|plan| plan.split_bytes + plan.order_bytes).max().unwrap_or(0)
+    }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Coordinates {
-    values: usize,
-    point_stride: usize,
-    axis_stride: usize,
-    points: usize,
-}
-
-/// `Job` in `device/job.h`.
-#[repr(C)]
-struct Evaluation {
-    pieces: usize,
-    primitives: usize,
-    terms: usize,
-    section_starts: usize,
-    coefficients: usize,
-    order: usize,
-    coord: Coordinates,
-    out: usize,
-    piece_num: i32,
-    ao_num: i32,
-    mo_num: i32,
-    column_blocks: i32,
-    splits: i32,
-    unused: i32,
-}
-
-/// `SortJob` in `device/sort.h`.
-#[repr(C)]
-struct Sort {
-    coord: Coordinates,
-    order: usize,
-    cells: Cells,
-    run: usize,
+    unsafe fn enqueue(&self, job: &Job, stream: &VendorStream, scratch: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.enqueue_with(self.evaluators, job, stream, scratch) }
+    }
 }
 
 impl Tables {
     /// # Safety
-    /// The device can reach the job's arrays, and they and these tables last until the queue has passed the launches.
-    pub(in crate::qmc::orbitals) unsafe fn launch(&self, queue: &Queue, job: Job) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.launch_with(self.evaluators, queue, job) }
+    /// As for [`GpuKernel::enqueue`], and `evaluators` are for these tables' kind of orbital and precision.
+    pub(super) unsafe fn enqueue_with(
+        &self,
+        evaluators: &Pair,
+        job: &Job,
+        stream: &VendorStream,
+        scratch: usize,
+    ) -> Result<()> {
+        let evaluator = if job.with_derivatives { &evaluators.vgl } else { &evaluators.value };
+        // SAFETY: each batch is a part of the job, and the scratch memory suffices for any one of them.
+        self.batches(job).try_for_each(|batch| unsafe { self.enqueue_batch(evaluator, &batch, stream, scratch) })
     }
 
-    /// # Safety
-    /// As for [`Self::launch`], and `evaluators` are for these tables' kind of orbital and precision.
-    pub(super) unsafe fn launch_with(&self, evaluators: &Pair, queue: &Queue, job: Job) -> Result<()> {
-        let evaluator = if job.with_derivatives { &evaluators.vgl } else { &evaluators.value };
+    /// Cuts a job into parts that one grid each can cover.
+    fn batches(&self, &job: &Job) -> impl Iterator<Item = Job> {
         let (batch, point_len) = (self.sizes.batch(job.with_derivatives), self.sizes.point_len(job.with_derivatives));
-        queue.submit(|stream| {
-            (0..job.points).step_by(batch).try_for_each(|first| {
-                let (coord, out) = (job.coord + 8 * first * job.point_stride, job.out + 8 * first * point_len);
-                // SAFETY: the batch is a part of the job.
-                unsafe {
-                    self.launch_batch(
-                        evaluator,
-                        stream,
-                        Job { points: batch.min(job.points - first), coord, out, ..job },
-                    )
-                }
-            })
+        (0..job.points).step_by(batch).map(move |first| {
+            let (coord, out) = (job.coord + 8 * first * job.point_stride, job.out + 8 * first * point_len);
+            Job { points: batch.min(job.points - first), coord, out, ..job }
         })
     }
 
     /// # Safety
-    /// As for [`Self::launch_with`], and one grid covers the points.
-    unsafe fn launch_batch(&self, evaluator: &Function, stream: &VendorStream, job: Job) -> DriverResult {
-        let Job { with_derivatives, points, point_stride, axis_stride, .. } = job;
+    /// As for [`Self::enqueue_with`], and one grid covers the points.
+    unsafe fn enqueue_batch(
+        &self,
+        evaluator: &Function,
+        job: &Job,
+        stream: &VendorStream,
+        scratch: usize,
+    ) -> Result<()> {
+        let Job { with_derivatives, points, point_stride, axis_stride, .. } = *job;
         let coord = Coordinates { values: job.coord, point_stride, axis_stride, points };
         let plan = self.sizes.plan(with_derivatives, points);
-        let out_len = points * self.sizes.point_len(with_derivatives);
-        let parts_bytes = if plan.splits > 1 { 8 * plan.splits * out_len } else { 0 };
-        let order_bytes = if plan.sorted_run.is_some() { 4 * points } else { 0 };
 
-        let address = |buffer: &Buffer| buffer.allocation().start;
+        let order = plan.sorted_run.map_or(0, |_| scratch + plan.split_bytes);
+        if let Some(run) = plan.sorted_run {
+            let sort = SortJob { coord, order, corner: self.cells.corner, cells_per_bohr: self.cells.per_bohr, run };
+            let grid = Grid::linear(points.div_ceil(run), (run / 2).min(MAX_SORT_THREADS));
+            // SAFETY: `SortJob` is the kernel's parameter, and the scratch memory has an index for each point.
+            unsafe { stream.launch(&self.kernels.sort_points, grid, &[parameter(&sort)]) }?;
+        }
+
         let (section_starts, coefficients, threads) = match &self.buffers.kind {
             Kind::Atomic { section_starts, most_pieces_in_a_section } => {
                 let wanted = most_pieces_in_a_section * self.sizes.tile_points(with_derivatives);
-                (address(section_starts), 0, wanted.next_multiple_of(SECTION).min(THREADS))
+                (section_starts.address(), 0, wanted.next_multiple_of(SECTION).min(THREADS))
             }
-            Kind::Molecular { coefficients } => (0, address(coefficients), THREADS),
+            Kind::Molecular { coefficients } => (0, coefficients.address(), THREADS),
         };
-        stream.with_scratch(parts_bytes + order_bytes, |parts| {
-            let order = if order_bytes > 0 { parts + parts_bytes } else { 0 };
-            if let Some(run) = plan.sorted_run {
-                let sort = Sort { coord, order, cells: self.cells, run };
-                let (grid, threads) = ([points.div_ceil(run), 1], (run / 2).min(MAX_SORT_THREADS));
-                // SAFETY: `Sort` is the kernel's parameter, and the scratch memory has a number for each point.
-                unsafe { start(stream, &self.kernels.sort_points, grid, threads, &[parameter(&sort)]) }?;
-            }
+        let evaluation = Evaluation {
+            pieces: self.buffers.pieces.address(),
+            primitives: self.buffers.primitives.address(),
+            terms: self.buffers.terms.address(),
+            section_starts,
+            coefficients,
+            order,
+            coord,
+            out: if plan.splits > 1 { scratch } else { job.out },
+            piece_num: self.buffers.piece_num as i32,
+            ao_num: self.sizes.aos as i32,
+            mo_num: self.sizes.mos.unwrap_or(0) as i32,
+            column_blocks: plan.column_blocks as i32,
+            splits: plan.splits as i32,
+            unused: 0,
+        };
+        let blocks = [(plan.column_blocks * plan.splits) as u32, plan.tiles as u32, 1];
+        // SAFETY: `Evaluation` is the kernel's parameter. The scratch memory has an output for each split, and the
+        // caller vouches for the rest.
+        unsafe { stream.launch(evaluator, Grid { blocks, ..Grid::linear(1, threads) }, &[parameter(&evaluation)]) }?;
 
-            let evaluation = Evaluation {
-                pieces: address(&self.buffers.pieces),
-                primitives: address(&self.buffers.primitives),
-                terms: address(&self.buffers.terms),
-                section_starts,
-                coefficients,
-                order,
-                coord,
-                out: if plan.splits > 1 { parts } else { job.out },
-                piece_num: self.buffers.piece_num as i32,
-                ao_num: self.sizes.aos as i32,
-                mo_num: self.sizes.mos.unwrap_or(0) as i32,
-                column_blocks: plan.column_blocks as i32,
-                splits: plan.splits as i32,
-                unused: 0,
-            };
-            let grid = [plan.column_blocks * plan.splits, plan.tiles];
-            // SAFETY: `Evaluation` is the kernel's parameter. The scratch memory has an output for each split, and the
-            // caller vouches for the rest.
-            unsafe { start(stream, evaluator, grid, threads, &[parameter(&evaluation)]) }?;
-
-            if plan.splits > 1 {
-                let (length, splits) = (out_len as u32, plan.splits as u32);
-                let parameters = [parameter(&parts), parameter(&job.out), parameter(&length), parameter(&splits)];
-                // SAFETY: these are the kernel's parameters, and each split, like the output, has `length` doubles.
-                unsafe {
-                    start(stream, &self.kernels.add_splits, [out_len.div_ceil(THREADS), 1], THREADS, &parameters)
-                }?;
-            }
-            Ok(())
-        })
+        if plan.splits > 1 {
+            let out_len = points * self.sizes.point_len(with_derivatives);
+            let (length, splits) = (out_len as u32, plan.splits as u32);
+            let parameters = [parameter(&scratch), parameter(&job.out), parameter(&length), parameter(&splits)];
+            // SAFETY: these are the kernel's parameters, and each split, like the output, has `length` doubles.
+            unsafe {
+                stream.launch(&self.kernels.add_splits, Grid::linear(out_len.div_ceil(THREADS), THREADS), &parameters)
+            }?;
+        }
+        Ok(())
     }
-}
-
-fn parameter<T>(value: &T) -> *const c_void {
-    std::ptr::from_ref(value).cast()
-}
-
-/// # Safety
-/// As for [`VendorStream::launch`].
-unsafe fn start(
-    stream: &VendorStream,
-    function: &Function,
-    grid: [usize; 2],
-    threads: usize,
-    parameters: &[*const c_void],
-) -> DriverResult {
-    let (grid, block) = (grid.map(|blocks| blocks as u32), [threads as u32, 1]);
-    // SAFETY: the caller's promise.
-    unsafe { stream.launch(&Launch { function, grid, block, shared_bytes: 0, parameters }) }
 }

@@ -3,6 +3,7 @@
 mod code;
 mod launch;
 mod plan;
+mod shared;
 mod tables;
 mod tensor;
 
@@ -68,7 +69,7 @@ impl Tables {
             precision,
             aos: basis.ao_num(),
             mos: coefficients.map(|all| all.len() / basis.ao_num()),
-            resident_blocks: plan::resident_blocks(device.properties(), gpu.target()),
+            resident_blocks: plan::resident_blocks(device.properties()),
         };
         let evaluators = kernels.evaluators(coefficients.is_some(), precision);
         Ok(Self { gpu, kernels, evaluators, buffers, sizes, cells: Cells::around(&basis.nuclei) })

@@ -1,21 +1,16 @@
-//! How a call is divided among blocks. It depends on sizes alone, so results repeat.
+//! How a call is divided among blocks. It depends on sizes alone, so a call always gives the same bits.
 
+use super::shared::*;
 use crate::backend::Properties;
-use crate::backend::gpu::compiler::Target;
 use crate::qmc::orbitals::accuracy::Precision;
 
-// As in `device/job.h`.
-pub(super) const THREADS: usize = 256;
-pub(super) const SECTION: usize = 64;
-pub(super) const TEAM: usize = 32;
-const TEAMS: usize = THREADS / TEAM;
-
+const WARPS: usize = THREADS / WARP;
 const MAX_GRID_ROWS: usize = 65535;
-/// Of the sort's cells along an axis, as in `device/sort.h`.
-const CELLS: f64 = 64.0;
+/// The number of the sort's cells along an axis.
+const CELLS: f64 = (1 << AXIS_BITS) as f64;
 /// Points that are sorted together. Longer runs give closer neighbours, and take longer: MOs repay more of that.
-const AO_RUN: usize = 1024;
-const MO_RUN: usize = 4096;
+const MO_RUN: usize = 1 << INDEX_BITS;
+const AO_RUN: usize = MO_RUN / 4;
 /// With less work, the sort's launch would cost more than it saves.
 const LEAST_SORTED_AO_POINTS: usize = 2048;
 const LEAST_SORTED_MO_TILES: usize = 8;
@@ -42,30 +37,30 @@ pub(super) struct Plan {
     pub(super) splits: usize,
     /// The points that are sorted together, a power of two; `None` to leave them in their order.
     pub(super) sorted_run: Option<usize>,
+    /// The scratch memory for the splits' sums, and after it that for the points' order.
+    pub(super) split_bytes: usize,
+    pub(super) order_bytes: usize,
 }
 
 /// The grid in which points are sorted.
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub(super) struct Cells {
-    corner: [f64; 3],
-    per_bohr: f64,
+    pub(super) corner: [f64; 3],
+    pub(super) per_bohr: f64,
 }
 
 /// The blocks of an MO kernel that a card runs at once.
-pub(super) fn resident_blocks(properties: &Properties, target: &Target) -> usize {
-    // On RDNA, the runtime counts pairs of compute units. docs/gpu.md has the occupancies.
-    let is_rdna = matches!(target, Target::Amd(_)) && properties.wave_size == 32;
-    properties.compute_units as usize * if is_rdna { 3 } else { 2 }
+pub(super) fn resident_blocks(properties: &Properties) -> usize {
+    // docs/gpu.md has the occupancies.
+    properties.compute_units as usize * if properties.paired_compute_units { 3 } else { 2 }
 }
 
 impl Sizes {
-    /// As in `device/orbitals.cu`.
     pub(super) fn tile_points(&self, with_derivatives: bool) -> usize {
         match (with_derivatives, self.mos, self.precision) {
-            (false, ..) => 32,
-            (true, Some(_), Precision::Single) => 16,
-            (true, ..) => 8,
+            (false, ..) => VALUE_TILE_POINTS,
+            (true, Some(_), Precision::Single) => SINGLE_MO_VGL_TILE_POINTS,
+            (true, ..) => VGL_TILE_POINTS,
         }
     }
 
@@ -82,19 +77,25 @@ impl Sizes {
     /// A basis of one section is neither sorted nor split, so it takes one launch and no scratch memory.
     pub(super) fn plan(&self, with_derivatives: bool, points: usize) -> Plan {
         let (tiles, is_large) = (points.div_ceil(self.tile_points(with_derivatives)), self.aos > SECTION);
+        let out_bytes = 8 * points * self.point_len(with_derivatives);
+        let with_scratch = |column_blocks, splits, sorted_run: Option<usize>| {
+            let (split_bytes, order_bytes) =
+                (if splits > 1 { splits * out_bytes } else { 0 }, sorted_run.map_or(0, |_| 4 * points));
+            Plan { tiles, column_blocks, splits, sorted_run, split_bytes, order_bytes }
+        };
         let Some(mos) = self.mos else {
             let sorted_run = (is_large && points >= LEAST_SORTED_AO_POINTS).then_some(AO_RUN);
-            return Plan { tiles, column_blocks: self.aos.div_ceil(SECTION), splits: 1, sorted_run };
+            return with_scratch(self.aos.div_ceil(SECTION), 1, sorted_run);
         };
         // A small batch spreads until it fills the card once. Splits come first, since they evaluate no AO twice.
-        let slabs = mos.div_ceil(TEAM);
-        let (fewest_blocks, blocks_per_tile) = (slabs.div_ceil(TEAMS), self.resident_blocks / tiles);
+        let slabs = mos.div_ceil(WARP);
+        let (fewest_blocks, blocks_per_tile) = (slabs.div_ceil(WARPS), self.resident_blocks / tiles);
         let most_splits = if is_large { self.aos / LEAST_AOS_IN_A_SPLIT } else { 1 };
-        let affordable = MAX_SPLIT_BYTES / (8 * points * self.point_len(with_derivatives));
+        let affordable = MAX_SPLIT_BYTES / out_bytes;
         let splits = (blocks_per_tile / fewest_blocks).min(most_splits).min(affordable).max(1);
-        let column_blocks = (blocks_per_tile / splits).clamp(fewest_blocks, slabs.div_ceil(TEAMS / 2));
+        let column_blocks = (blocks_per_tile / splits).clamp(fewest_blocks, slabs.div_ceil(WARPS / 2));
         let sorted_run = (is_large && tiles >= LEAST_SORTED_MO_TILES).then(|| points.next_power_of_two().min(MO_RUN));
-        Plan { tiles, column_blocks, splits, sorted_run }
+        with_scratch(column_blocks, splits, sorted_run)
     }
 }
 

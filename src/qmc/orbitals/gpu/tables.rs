@@ -1,9 +1,9 @@
-//! A basis in the form that the kernels read. `device/job.h` has the same structures.
+//! A basis in the form that the kernels read.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::plan::{SECTION, TEAM};
+use super::shared::{MAX_PIECE_WIDTH, PackedPrimitive, Piece, Real, SECTION, Term, WARP};
 use crate::base::error::{Result, try_filled};
 use crate::qmc::orbitals::accuracy::Precision;
 use crate::qmc::orbitals::screening::Primitive;
@@ -11,55 +11,8 @@ use crate::qmc::system::basis_set::BasisSet;
 use crate::runtime::Device;
 use crate::runtime::pool::Buffer;
 
-/// One thread evaluates a piece, so a wide one would keep its block waiting.
-const MAX_PIECE_WIDTH: usize = 8;
 /// Stands in a shell that has no primitives, so that a NaN still passes through it.
 const NOTHING: Primitive = Primitive { exponent: 1.0, weight: 0.0, cutoff_r2: 0.0 };
-
-/// The type of a precision's arithmetic.
-trait Real: Copy {
-    /// An integer of the same size.
-    type Word: Copy + From<u32>;
-
-    fn nearest(value: f64) -> Self;
-}
-
-impl Real for f64 {
-    type Word = u64;
-
-    fn nearest(value: f64) -> Self {
-        value
-    }
-}
-
-impl Real for f32 {
-    type Word = u32;
-
-    fn nearest(value: f64) -> Self {
-        value as f32
-    }
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Piece {
-    centre: [f64; 3],
-    cutoff_r2: f32,
-    width: u16,
-    terms: u16,
-    first_primitive: i32,
-    first_term: i32,
-    first_ao: i32,
-    /// Only for ordering the pieces.
-    primitives: i32,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Term<R: Real> {
-    coefficient: R,
-    shape: R::Word,
-}
 
 pub(super) struct Buffers {
     pub(super) pieces: Buffer,
@@ -103,17 +56,20 @@ impl Buffers {
         pieces.sort_by_key(|it| (section_of(it), Reverse((it.terms, it.primitives))));
 
         let kind = if let Some(coefficients) = coefficients {
-            Kind::Molecular { coefficients: Buffer::holding(device, &in_slabs::<R>(coefficients, basis.ao_num())?)? }
+            Kind::Molecular { coefficients: Buffer::from_slice(device, &in_slabs::<R>(coefficients, basis.ao_num())?)? }
         } else {
             let start = |number| pieces.partition_point(|piece| section_of(piece) < number) as u32;
             let starts: Vec<_> = (0..=basis.ao_num().div_ceil(SECTION)).map(start).collect();
             let most = starts.windows(2).map(|ends| ends[1] - ends[0]).fold(0, u32::max);
-            Kind::Atomic { section_starts: Buffer::holding(device, &starts)?, most_pieces_in_a_section: most as usize }
+            Kind::Atomic {
+                section_starts: Buffer::from_slice(device, &starts)?,
+                most_pieces_in_a_section: most as usize,
+            }
         };
         Ok(Self {
-            pieces: Buffer::holding(device, &pieces)?,
-            primitives: Buffer::holding(device, &primitives)?,
-            terms: Buffer::holding(device, &terms)?,
+            pieces: Buffer::from_slice(device, &pieces)?,
+            primitives: Buffer::from_slice(device, &primitives)?,
+            terms: Buffer::from_slice(device, &terms)?,
             piece_num: pieces.len(),
             kind,
         })
@@ -125,7 +81,7 @@ fn cut_into_pieces<R: Real>(
     basis: &BasisSet,
     screened: &[Vec<Primitive>],
     section: usize,
-) -> (Vec<Piece>, Vec<[R; 4]>, Vec<Term<R>>) {
+) -> (Vec<Piece>, Vec<PackedPrimitive<R>>, Vec<Term<R>>) {
     let (mut pieces, mut primitives, mut terms) = (Vec::new(), Vec::new(), Vec::new());
     let mut aos = basis.aos();
     for (shell, screened) in basis.shells.iter().zip(screened) {
@@ -134,22 +90,30 @@ fn cut_into_pieces<R: Real>(
         let first_primitive = primitives.len() as i32;
         let screened = if screened.is_empty() { &[NOTHING] } else { &screened[..] };
         let next_cutoffs = screened[1..].iter().map(|next| next.cutoff_r2).chain([0.0]);
-        let entry = |(it, next_cutoff_r2): (&Primitive, f64)| [it.exponent, it.weight * scale, next_cutoff_r2, 0.0];
-        primitives.extend(screened.iter().zip(next_cutoffs).map(|pair| entry(pair).map(R::nearest)));
+        let pack = |(it, next_cutoff_r2): (&Primitive, f64)| {
+            let [exponent, weight, next_cutoff_r2, unused] =
+                [it.exponent, it.weight * scale, next_cutoff_r2, 0.0].map(R::nearest);
+            PackedPrimitive { exponent, weight, next_cutoff_r2, unused }
+        };
+        primitives.extend(screened.iter().zip(next_cutoffs).map(pack));
         let nearest_cutoff = screened[0].cutoff_r2 as f32;
         let cutoff_r2 =
             if f64::from(nearest_cutoff) < screened[0].cutoff_r2 { nearest_cutoff.next_up() } else { nearest_cutoff };
 
+        let [x, y, z] = shell.centre;
         for part in parts(shell.aos.clone(), section) {
             let first_term = terms.len();
             for (_, factor, polynomial) in aos.by_ref().take(part.len()) {
                 terms.extend(polynomial.iter().enumerate().map(|(at, &([a, b, c], coefficient))| Term {
                     coefficient: R::nearest(factor / scale * coefficient),
-                    shape: u32::from_le_bytes([a as u8, b as u8, c as u8, u8::from(at == 0)]).into(),
+                    shape: u32::from_le_bytes([a as u8, b as u8, c as u8, u8::from(at == 0)]),
+                    padding: Default::default(),
                 }));
             }
             pieces.push(Piece {
-                centre: shell.centre,
+                x,
+                y,
+                z,
                 cutoff_r2,
                 width: part.len() as u16,
                 terms: (terms.len() - first_term) as u16,
@@ -176,10 +140,10 @@ fn parts(mut aos: Range<usize>, section: usize) -> impl Iterator<Item = Range<us
 
 /// From `[mo][ao]` to `[slab][1 + ao][place]`, as `device/mo.h` has it. Zeros fill the rest.
 fn in_slabs<R: Real>(coefficients: &[f64], ao_num: usize) -> Result<Vec<R>> {
-    let (groups, slab_len) = (coefficients.chunks(TEAM * ao_num), TEAM * (1 + ao_num));
+    let (groups, slab_len) = (coefficients.chunks(WARP * ao_num), WARP * (1 + ao_num));
     let mut slabs = try_filled(R::nearest(0.0), groups.len() * slab_len, "the MO coefficients")?;
     for (slab, mos) in slabs.chunks_mut(slab_len).zip(groups) {
-        for (ao, row) in slab.chunks_mut(TEAM).skip(1).enumerate() {
+        for (ao, row) in slab.chunks_mut(WARP).skip(1).enumerate() {
             for (mo, &coefficient) in mos[ao..].iter().step_by(ao_num).enumerate() {
                 row[4 * (mo % 8) + mo / 8] = R::nearest(coefficient);
             }

@@ -1,25 +1,22 @@
 //! The MO kernels for tensor cores. A device gets them only once they have agreed with the plain ones on it.
 
-use std::collections::BTreeMap;
-
-use parking_lot::Mutex;
+use once_cell::sync::OnceCell;
 
 use super::Tables;
 use super::code::Pair;
-use crate::backend::gpu::compiler::Target;
-use crate::backend::gpu::{Gpu, Module, Queue};
-use crate::backend::{Endpoint, Transfer};
+use crate::backend::gpu::{Gpu, Queue};
 use crate::base::error::{Result, print_line};
 use crate::base::settings;
 use crate::base::status::FERRY_ERROR_VERSION;
+use crate::launch::{GpuKernel, gpu_code};
 use crate::qmc::orbitals::accuracy::{Accuracy, Precision, Tolerance};
 use crate::qmc::orbitals::{Job, screening};
 use crate::qmc::system::basis_set::{BasisSet, Description};
 use crate::runtime::Device;
+use crate::runtime::device::PerDevice;
 use crate::runtime::pool::Buffer;
 
-const PTX: &str = include_str!("device/tensor.ptx");
-const PTX_TARGET: Target = Target::Ptx(80);
+const IMAGE: (&str, &[u8]) = ("compute_80", include_bytes!("device/tensor.ptx"));
 
 // The trial fills a tile and a slab, and leaves the last tile, slab and step ragged.
 const TRIAL_ANG_MOMS: [i32; 4] = [0, 1, 2, 4];
@@ -31,14 +28,14 @@ const TRIAL_TOLERANCE: f64 = 1e-12;
 
 /// `None` where the plain kernels are to be used. After a failed call, the next one tries again.
 pub(super) fn kernels(device: &'static Device, gpu: &'static Gpu) -> Result<Option<&'static Pair>> {
-    static VERDICTS: Mutex<BTreeMap<i32, Option<&'static Pair>>> = Mutex::new(BTreeMap::new());
-    if PTX_TARGET.fit(gpu.target()).is_none() || !settings::get()?.tensor_cores {
+    static CHOSEN: PerDevice<OnceCell<Option<&'static Pair>>> = PerDevice::new();
+    if !settings::get()?.tensor_cores {
         return Ok(None);
     }
-    let mut verdicts = VERDICTS.lock();
-    if let Some(&verdict) = verdicts.get(&device.number) {
-        return Ok(verdict);
-    }
+    CHOSEN.of(device).get_or_try_init(|| load_and_test(device, gpu)).copied()
+}
+
+fn load_and_test(device: &'static Device, gpu: &'static Gpu) -> Result<Option<&'static Pair>> {
     let decline = |why: &str| {
         print_line(format_args!(
             "warning: {device} ({}) {why}, so its MOs use the plain kernels, which are slower; FERRY_TENSOR_CORES=0 \
@@ -47,11 +44,12 @@ pub(super) fn kernels(device: &'static Device, gpu: &'static Gpu) -> Result<Opti
         ));
         None
     };
-    let verdict = match Module::load(gpu, PTX.as_bytes(), &PTX_TARGET) {
-        Err(refused) if refused.status() == FERRY_ERROR_VERSION => {
+    Ok(match gpu_code::load_best(gpu, [IMAGE]) {
+        None => None,
+        Some(Err(refused)) if refused.status() == FERRY_ERROR_VERSION => {
             decline("has a driver that will not compile the PTX for its tensor cores")
         }
-        module => {
+        Some(module) => {
             let pair = Pair::find(&module?, true, "_tensor")?;
             if agrees_with_plain(device, gpu, &pair)? {
                 Some(&*Box::leak(Box::new(pair)))
@@ -59,8 +57,7 @@ pub(super) fn kernels(device: &'static Device, gpu: &'static Gpu) -> Result<Opti
                 decline("gave wrong products on its tensor cores")
             }
         }
-    };
-    Ok(*verdicts.entry(device.number).or_insert(verdict))
+    })
 }
 
 fn agrees_with_plain(device: &'static Device, gpu: &'static Gpu, candidates: &Pair) -> Result<bool> {
@@ -69,22 +66,22 @@ fn agrees_with_plain(device: &'static Device, gpu: &'static Gpu, candidates: &Pa
     let (basis, precision) = (trial_basis()?, Precision::Double);
     let primitives = screening::screen(&basis, Accuracy { precision, tolerance: Tolerance::DEFAULT }, |_| 1.0)?;
     let tables = Tables::new(device, gpu, &basis, &primitives, Some(&scattered(TRIAL_MOS * TRIAL_AOS)), precision)?;
-    let coord = Buffer::holding(device, &scattered(3 * TRIAL_POINTS))?;
+    let coord = Buffer::from_slice(device, &scattered(3 * TRIAL_POINTS))?;
 
     let evaluate = |evaluators: &Pair, with_derivatives| -> Result<Vec<f64>> {
         // What a kernel fails to write stays NaN.
         let mut results = vec![f64::NAN; TRIAL_POINTS * tables.sizes.point_len(with_derivatives)];
-        let buffer = Buffer::holding(device, &results)?;
-        let (coord, out) = (coord.allocation().start, buffer.allocation().start);
+        let buffer = Buffer::from_slice(device, &results)?;
+        let (coord, out) = (coord.address(), buffer.address());
         let job = Job { with_derivatives, points: TRIAL_POINTS, coord, point_stride: 3, axis_stride: 1, out };
-        let (host, card) =
-            (Endpoint { address: results.as_mut_ptr() as usize, gpu: None }, Endpoint { address: out, gpu: Some(gpu) });
-        // SAFETY: the buffers have the job's sizes, and both the launch and the copy end before they return.
+        // The trial goes past `Launch`, so that it stays out of the user's profile.
+        // SAFETY: the buffers have the job's sizes, and the launch ends before it returns.
         unsafe {
-            tables.launch_with(evaluators, &Queue::immediate(gpu), job)?;
-            Transfer::contiguous(host, card, 8 * results.len()).run_now()?;
-        }
-        Ok(results)
+            Queue::immediate(gpu).launch(tables.scratch_bytes(&job), &[], |stream, scratch| {
+                tables.enqueue_with(evaluators, &job, stream, scratch)
+            })
+        }?;
+        buffer.read(&mut results).map(|()| results)
     };
     let is_close = |(plain, given): (&f64, &f64)| (given - plain).abs() <= TRIAL_TOLERANCE * plain.abs().max(1.0);
     for with_derivatives in [false, true] {

@@ -5,7 +5,7 @@ struct LiveList {
   int piece[THREADS];
   short first_slot[THREADS];
   short section_start[THREADS * MAX_PIECE_WIDTH / SECTION];  // the entry that has a section's first AO
-  int team_total[TEAMS];
+  int warp_total[WARPS];
   int pieces, aos;
 };
 
@@ -40,16 +40,16 @@ __device__ __forceinline__ bool reaches(const Piece &piece, const T &tile, const
   return is_near;
 }
 
-// The sum over this thread and those before it in its team.
+// The sum over this thread and those before it in its warp.
 __device__ __forceinline__ int running_total(int value) {
 #pragma unroll
-  for (int step = 1; step < TEAM; step *= 2) {
+  for (int step = 1; step < WARP; step *= 2) {
 #ifdef __CUDACC_RTC__
-    const int before = __shfl_up_sync(~0u, value, step, TEAM);
+    const int before = __shfl_up_sync(~0u, value, step, WARP);
 #else
-    const int before = __shfl_up(value, step, TEAM);
+    const int before = __shfl_up(value, step, WARP);
 #endif
-    if ((int)(threadIdx.x % TEAM) >= step) value += before;
+    if ((int)(threadIdx.x % WARP) >= step) value += before;
   }
   return value;
 }
@@ -58,16 +58,16 @@ __device__ __forceinline__ int running_total(int value) {
 template <class T>
 __device__ __forceinline__ void list_live_pieces(const Job &job, const T &tile, const Offsets<T::POINTS> &offsets,
                                                  int first, int step, LiveList &list) {
-  const int team = threadIdx.x / TEAM, number = first + threadIdx.x * step;
+  const int warp = threadIdx.x / WARP, number = first + threadIdx.x * step;
   const int width = number < job.piece_num && reaches(job.pieces[number], tile, offsets) ? job.pieces[number].width : 0;
   // One sum counts both: pieces in the upper half, and AOs in the lower.
   const int own = width ? 1 << 16 | width : 0;
-  int total = first + team * TEAM * step < job.piece_num ? running_total(own) : 0;
-  if (threadIdx.x % TEAM == TEAM - 1) list.team_total[team] = total;
+  int total = first + warp * WARP * step < job.piece_num ? running_total(own) : 0;
+  if (threadIdx.x % WARP == WARP - 1) list.warp_total[warp] = total;
   __syncthreads();
 
 #pragma unroll 1
-  for (int earlier = 0; earlier < team; earlier++) total += list.team_total[earlier];
+  for (int earlier = 0; earlier < warp; earlier++) total += list.warp_total[earlier];
   if (width) {
     const int entry = (total - own) >> 16, slot = (total - own) & 0xffff, section = (slot + width - 1) / SECTION;
     list.piece[entry] = number;

@@ -1,6 +1,6 @@
-// MOs. A block takes one tile of points, up to TEAMS slabs of MOs, and one split: every job.splits-th piece.
+// MOs. A block takes one tile of points, up to WARPS slabs of MOs, and one split: every job.splits-th piece.
 //
-// It evaluates the live AOs a section at a time, and each team multiplies them by its slab's coefficients for those
+// It evaluates the live AOs a section at a time, and each warp multiplies them by its slab's coefficients for those
 // AOs alone. How it multiplies is left to a Product, which keeps the sums in registers.
 
 // A Product may take this many AOs at a step, and read the coefficients of one step more.
@@ -40,7 +40,7 @@ __device__ __forceinline__ void fill_section(const Job &job, const T &tile, cons
     const int slot = list.first_slot[entry] - first;
     static_assert(T::POINTS >= MAX_PIECE_WIDTH, "a piece's threads note one AO each");
     if (point < piece.width && (unsigned)(slot + point) < SECTION)
-      section.row_start[slot + point] = (1 + piece.first_ao + point) * TEAM * sizeof(typename T::Real);
+      section.row_start[slot + point] = (1 + piece.first_ao + point) * WARP * sizeof(typename T::Real);
     evaluate_piece(job, piece, tile, point, section.values, slot);
   }
   const int count = list.aos - first < SECTION ? list.aos - first : SECTION;
@@ -51,7 +51,7 @@ __device__ __forceinline__ void fill_section(const Job &job, const T &tile, cons
   }
 }
 
-// Where a team's results go.
+// Where a warp's results go.
 template <class T>
 struct Output {
   const T &tile;
@@ -68,14 +68,14 @@ struct Output {
 // What a block does of its tile. Kept in registers, this would make the kernels spill.
 struct Share {
   int split;
-  int first_mo[TEAMS];  // of each team's slab
+  int first_mo[WARPS];  // of each warp's slab
 };
 
 __device__ __forceinline__ void find_share(const Job &job, Share &share) {
-  if (threadIdx.x >= TEAMS) return;
-  // The teams take turns from tile to tile, so that those without a slab are not always on one scheduler.
-  const int turn = (threadIdx.x + blockIdx.y) % TEAMS;
-  share.first_mo[threadIdx.x] = (turn * job.column_blocks + blockIdx.x % job.column_blocks) * TEAM;
+  if (threadIdx.x >= WARPS) return;
+  // The warps take turns from tile to tile, so that those without a slab are not always on one scheduler.
+  const int turn = (threadIdx.x + blockIdx.y) % WARPS;
+  share.first_mo[threadIdx.x] = (turn * job.column_blocks + blockIdx.x % job.column_blocks) * WARP;
   if (threadIdx.x == 0) share.split = blockIdx.x / job.column_blocks;
 }
 
@@ -100,12 +100,12 @@ __device__ __forceinline__ void molecular_orbitals(const Job &job) {
       fill_section(job, tile, list, first, section);
       __syncthreads();
       const auto *coefficients = static_cast<const typename T::Real *>(job.coefficients);
-      const int first_mo = share.first_mo[threadIdx.x / TEAM];
+      const int first_mo = share.first_mo[threadIdx.x / WARP];
       if (first_mo < job.mo_num) product.add(section, coefficients + (long long)first_mo * (1 + job.ao_num));
       __syncthreads();
     }
   }
-  const int first_mo = share.first_mo[threadIdx.x / TEAM];
+  const int first_mo = share.first_mo[threadIdx.x / WARP];
   if (first_mo >= job.mo_num) return;
   double *out = job.out + share.split * job.coord.points * (T::COMPONENTS * job.mo_num) + first_mo;
   product.store(Output<T>{tile, out, job.mo_num, job.mo_num - first_mo}, section);

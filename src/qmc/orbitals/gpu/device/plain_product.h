@@ -13,7 +13,7 @@ struct PlainProduct {
 
   Real sums[ROWS][4];
 
-  static __device__ __forceinline__ int first_row() { return threadIdx.x % TEAM / 8 * ROWS; }
+  static __device__ __forceinline__ int first_row() { return threadIdx.x % WARP / 8 * ROWS; }
   static __device__ __forceinline__ int first_place() { return threadIdx.x % 8 * 4; }
 
   __device__ __forceinline__ void clear() {

@@ -1,16 +1,5 @@
 // Orders points along a Morton curve, so that the points of a tile are neighbours. A block sorts one run of them.
 
-#define MAX_SORT_THREADS 1024
-#define INDEX_BITS 12
-#define AXIS_BITS 6
-
-struct SortJob {
-  Coordinates coord;
-  unsigned *order;
-  double corner[3], cells_per_bohr;
-  long long run;  // a power of two, up to 1 << INDEX_BITS
-};
-
 // The cell along one axis, with its bits three apart. The cells wrap round, and any number falls in one.
 __device__ __forceinline__ unsigned spread_cell(double cells) {
   const unsigned cell = (unsigned)(fmin(fmax(cells, -1e9), 1e9) + (1 << 30));

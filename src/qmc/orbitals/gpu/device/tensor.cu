@@ -16,14 +16,14 @@ namespace wmma = nvcuda::wmma;
 
 // Each warp's coefficients for one step. Live AOs lie scattered in a slab, and a fragment needs even strides.
 struct alignas(32) Gathered {
-  enum { STRIDE = TEAM + 4 };
-  double at[TEAMS][STEP][STRIDE];
+  enum { STRIDE = WARP + 4 };
+  double at[WARPS][STEP][STRIDE];
 };
 
 // A warp sums all rows of the tile for its slab.
 template <class T>
 struct TensorProduct {
-  enum { DOWN = T::ROWS / SIDE, ACROSS = TEAM / SIDE, STRIDE = Section<T>::STRIDE };
+  enum { DOWN = T::ROWS / SIDE, ACROSS = WARP / SIDE, STRIDE = Section<T>::STRIDE };
 
   wmma::fragment<wmma::accumulator, SIDE, SIDE, STEP, double> sums[DOWN][ACROSS];
 
@@ -35,8 +35,8 @@ struct TensorProduct {
   // Each step's coefficients are fetched while the one before is multiplied.
   __device__ __forceinline__ void add(const Section<T> &section, const double *slab) {
     __shared__ Gathered gathered;
-    double(*own)[Gathered::STRIDE] = gathered.at[threadIdx.x / TEAM];
-    const int place = threadIdx.x % TEAM;
+    double(*own)[Gathered::STRIDE] = gathered.at[threadIdx.x / WARP];
+    const int place = threadIdx.x % WARP;
     double next[STEP];
 #pragma unroll
     for (int at = 0; at < STEP; at++) next[at] = section.coefficients(at, slab + place);
@@ -68,9 +68,9 @@ struct TensorProduct {
 
   // The section is free by now, and each warp passes its sums through a part of it.
   __device__ __forceinline__ void store(const Output<T> &output, Section<T> &section) const {
-    static_assert(TEAMS * SIDE <= SECTION && TEAM <= STRIDE, "the section has room for every warp");
-    double(*own)[STRIDE] = &section.values[threadIdx.x / TEAM * SIDE];
-    const int place = threadIdx.x % TEAM, mo = mo_at_place(place);
+    static_assert(WARPS * SIDE <= SECTION && WARP <= STRIDE, "the section has room for every warp");
+    double(*own)[STRIDE] = &section.values[threadIdx.x / WARP * SIDE];
+    const int place = threadIdx.x % WARP, mo = mo_at_place(place);
 #pragma unroll
     for (int down = 0; down < DOWN; down++) {
 #pragma unroll
@@ -89,9 +89,9 @@ struct TensorProduct {
 
 // The tiles are those of the plain kernels.
 extern "C" __global__ void __launch_bounds__(THREADS, MO_BLOCKS) ferry_mo_value_tensor(const Job job) {
-  molecular_orbitals<Tile<double, 1, 32>, TensorProduct>(job);
+  molecular_orbitals<Tile<double, 1, VALUE_TILE_POINTS>, TensorProduct>(job);
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, MO_BLOCKS) ferry_mo_vgl_tensor(const Job job) {
-  molecular_orbitals<Tile<double, 5, 8>, TensorProduct>(job);
+  molecular_orbitals<Tile<double, 5, VGL_TILE_POINTS>, TensorProduct>(job);
 }

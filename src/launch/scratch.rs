@@ -1,0 +1,28 @@
+//! Scratch memory for kernels on the CPU. A GPU's belongs to its stream: see [`GpuKernel`](super::GpuKernel).
+
+use once_cell::sync::OnceCell;
+
+use crate::backend::cpu::simd::Aligned;
+use crate::backend::cpu::threads::{self, Tasks};
+use crate::base::error::Result;
+use crate::base::per_thread::PerThread;
+
+/// Shares tasks among threads, each with `scratch_len` doubles of its own that start on a cache line.
+/// A thread keeps that memory for its next launch.
+#[inline]
+pub(crate) fn share(tasks: usize, scratch_len: usize, work: impl Fn(&mut Tasks, &mut [f64]) + Sync) -> Result<()> {
+    static SCRATCH: PerThread<Aligned> = PerThread::new();
+    let failure = OnceCell::new();
+    threads::share(tasks, &|tasks| {
+        SCRATCH.with(|scratch| {
+            if scratch.len() < scratch_len {
+                match Aligned::zeroed(scratch_len, "a thread's scratch") {
+                    Ok(larger) => *scratch = larger,
+                    Err(error) => return drop(failure.set(error)),
+                }
+            }
+            work(tasks, &mut scratch[..scratch_len]);
+        });
+    })?;
+    failure.into_inner().map_or(Ok(()), Err)
+}

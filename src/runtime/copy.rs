@@ -142,9 +142,9 @@ pub(super) unsafe fn run(
     let bytes = transfer.bytes();
     dst.allocation.as_ref().inspect(|allocation| allocation.count_copy());
     let activity = || Activity::Copy { dst: dst_device, src: src_device, bytes };
+    let pending = dst.pending().into_iter().chain(src.pending());
     // SAFETY: the caller's promise. Ferry's own allocations wait for this work before they are freed.
-    destination
-        .submit(activity, dst.pending().into_iter().chain(src.pending()), |queue| unsafe { queue.copy(&transfer) })?;
+    destination.submit(activity, pending, |queue| unsafe { queue.copy(&transfer) })?;
     if profile::is_on() && src_device.is_host && !dst_device.is_host && transfer.axes.is_empty() {
         // SAFETY: the source is contiguous host memory, for which the caller vouches.
         unsafe { repeated_copies::record(dst_device, src.address, bytes) };

@@ -51,7 +51,7 @@ impl std::error::Error for Error {}
 /// Builds an [`Error`] from the name of a status and a format string.
 macro_rules! error {
     ($status:ident, $($message:tt)*) => {{
-        $crate::base::headroom::release_reserve_if_low();
+        $crate::base::reserve::release_reserve_if_low();
         $crate::base::error::Error::new($crate::base::status::$status, format!($($message)*))
     }};
 }
@@ -85,7 +85,7 @@ impl fmt::Display for Bytes {
 /// A vector of `len` copies of `value`, or an error where `vec!` would abort the process.
 pub(crate) fn try_filled<T: Clone>(value: T, len: usize, purpose: &str) -> Result<Vec<T>> {
     let mut vector = Vec::new();
-    if vector.try_reserve_exact(len).is_err() || !crate::base::headroom::has_room(0) {
+    if vector.try_reserve_exact(len).is_err() || !crate::base::reserve::has_room(0) {
         drop(vector);
         let bytes = Bytes(len.saturating_mul(size_of::<T>()));
         fail!(FERRY_ERROR_OUT_OF_MEMORY, "the host has no room for {purpose} ({bytes}); free memory or ask for less");

@@ -9,4 +9,5 @@ pub(crate) mod error;
 pub(crate) mod headroom;
 pub(crate) mod library;
 pub(crate) mod per_thread;
+pub(crate) mod reserve;
 pub(crate) mod settings;

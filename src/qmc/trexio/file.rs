@@ -6,8 +6,9 @@ use std::path::Path;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::symbols::function;
 use super::{hdf5, text};
-use crate::base::error::{Error, Result, error, fail, try_filled};
+use crate::base::error::{Result, error, fail, try_filled};
 use crate::base::library::{Library, buffer_text, c_text};
 use crate::qmc::system::basis_set::checked_size;
 
@@ -192,20 +193,6 @@ fn load() -> Result<Library> {
             FERRY_ERROR_NOT_INSTALLED,
             "reading it needs the TREXIO library, and libtrexio.so {cause}; install Debian's libtrexio-dev or conda-forge's \
              trexio, and put its folder on LD_LIBRARY_PATH"
-        )
-    })
-}
-
-/// A function of TREXIO's, or of the HDF5 that it loaded.
-///
-/// # Safety
-/// `F` is the function's true signature.
-pub(super) unsafe fn function<F: Copy>(library: Library, name: &str) -> Result<F, Error> {
-    // SAFETY: the caller's promise.
-    unsafe { library.function(name) }.ok_or_else(|| {
-        error!(
-            FERRY_ERROR_NOT_INSTALLED,
-            "the installed TREXIO lacks {name}; install TREXIO 2.2 or later, built with shared HDF5"
         )
     })
 }

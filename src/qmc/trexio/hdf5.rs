@@ -6,7 +6,7 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::file::function;
+use super::symbols::function;
 use crate::base::error::{Result, error, fail, try_filled};
 use crate::base::library::Library;
 

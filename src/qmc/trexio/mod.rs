@@ -2,6 +2,7 @@
 
 mod file;
 mod hdf5;
+mod symbols;
 mod text;
 
 use std::path::Path;

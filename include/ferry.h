@@ -1317,6 +1317,24 @@ extern int ferry_basis_set_precision(ferry_basis basis, int precision);
  */
 extern int ferry_basis_set_tolerance(ferry_basis basis, double tolerance);
 
+/**
+ * Philox4x32-10: turns the 4 words of `counter` and the 2 of `key` into 4 random words. `out` may be `counter`.
+ * Kernels have this function too, and the next two.
+ */
+extern int ferry_philox(const uint32_t *counter, const uint32_t *key, uint32_t *out);
+
+/**
+ * A uniform random number strictly between 0 and 1. It depends on the arguments alone, and has the same bits on
+ * every device. Give each walker or particle its own `item`, and each of its numbers its own `draw`.
+ */
+extern double ferry_uniform(uint64_t seed, uint64_t item, uint64_t draw);
+
+/**
+ * A normal random number with mean 0 and variance 1, on which all devices agree to rounding. It is independent of
+ * the uniform number with the same arguments.
+ */
+extern double ferry_normal(uint64_t seed, uint64_t item, uint64_t draw);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -178,6 +178,12 @@ impl<T: Copy> Out<T> {
         Ok(if len == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(self.0, len) } })
     }
 
+    /// # Safety
+    /// The header gives the argument `N` values.
+    pub(super) unsafe fn into_array<const N: usize>(self) -> Out<[T; N]> {
+        Out(self.0.cast(), self.1)
+    }
+
     pub(super) fn is_null(&self) -> bool {
         self.0.is_null()
     }

@@ -696,4 +696,20 @@ unsafe extern "C" {
     /// Sets the size below which terms may be dropped, as `ferry_basis_desc.tolerance` does.
     /// Work that is already queued keeps its tolerance.
     pub fn ferry_basis_set_tolerance(basis: ferry_basis, tolerance: f64) -> c_int;
+
+    /// Philox4x32-10: turns the 4 words of `counter` and the 2 of `key` into 4 random words. `out` may be `counter`.
+    /// Kernels have this function too, and the next two.
+    pub fn ferry_philox(
+        #[host_array] counter: *const u32,
+        #[host_array] key: *const u32,
+        #[host_array] out: *mut u32,
+    ) -> c_int;
+
+    /// A uniform random number strictly between 0 and 1. It depends on the arguments alone, and has the same bits on
+    /// every device. Give each walker or particle its own `item`, and each of its numbers its own `draw`.
+    pub fn ferry_uniform(seed: u64, item: u64, draw: u64) -> f64;
+
+    /// A normal random number with mean 0 and variance 1, on which all devices agree to rounding. It is independent of
+    /// the uniform number with the same arguments.
+    pub fn ferry_normal(seed: u64, item: u64, draw: u64) -> f64;
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::check::facts::{Footprint, Site};
 use super::parse::{Class, ENUM, Parameter, Reduction, Role, ScalarType, Signature};
+use crate::launch::random;
 
 pub(crate) const GPU_PRELUDE: &str = include_str!("prelude/gpu.h");
 pub(crate) const WATCH_PRELUDE: &str = include_str!("prelude/watch.h");
@@ -54,7 +55,9 @@ pub(crate) fn for_cpu(user: &UserCode, wanted: Range<usize>) -> String {
         format!("{}const char ferry_is_in_arguments[] = {{{flags}0}};\n", WATCH_PRELUDE)
     });
     let (common, own) = (include_str!("prelude/common.h"), include_str!("prelude/cpu.h"));
-    [&generated_line(), common, own, &watch.unwrap_or_default(), user.text, &generated_line(), &entries].concat()
+    let random = random::header_for(user.text);
+    [&generated_line(), common, own, random, &watch.unwrap_or_default(), user.text, &generated_line(), &entries]
+        .concat()
 }
 
 /// Generates C++ for both GPU vendors. `prefix` goes before each kernel's name.
@@ -67,6 +70,7 @@ pub(crate) fn for_gpu(user: &UserCode, prefix: &str) -> String {
         "namespace ferry_prelude {\n",
         include_str!("prelude/common.h"),
         GPU_PRELUDE,
+        random::header_for(user.text),
         "namespace ferry_user {\n",
         &on_amd("#pragma clang diagnostic ignored \"-Wc++11-narrowing\"\n#pragma clang force_cuda_host_device begin"),
         user.text,

@@ -8,6 +8,7 @@ pub(crate) mod cache;
 pub(crate) mod cpu_code;
 pub(crate) mod gpu_code;
 pub(crate) mod layout;
+pub(crate) mod random;
 pub(crate) mod scratch;
 #[cfg(test)]
 mod tests;

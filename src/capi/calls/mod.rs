@@ -11,11 +11,12 @@ mod kernels;
 mod maps;
 mod memory;
 mod orbitals;
+mod random;
 mod streams;
 
 use std::ffi::c_int;
 
-pub(super) use self::{devices::*, fortran::*, kernels::*, maps::*, memory::*, orbitals::*, streams::*};
+pub(super) use self::{devices::*, fortran::*, kernels::*, maps::*, memory::*, orbitals::*, random::*, streams::*};
 use crate::base::error::Result;
 use crate::runtime::{Device, runtime};
 

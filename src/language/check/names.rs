@@ -36,7 +36,7 @@ const CPP_KEYWORDS: &str = "alignas alignof and and_eq bitand bitor catch char16
 
 /// The provided functions, grouped by signature. A signature has a letter for the result and one for each parameter:
 /// see [`letter_type`]. A function with `T` in its signature also has a `float` form, whose name ends in `f`.
-const FUNCTIONS: [(&str, &str); 14] = [
+const FUNCTIONS: [(&str, &str); 16] = [
     (
         "TT",
         "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp2 exp10 expm1 log2 log10 log1p logb cbrt \
@@ -55,6 +55,8 @@ const FUNCTIONS: [(&str, &str); 14] = [
     ("wwrz", "memcpy"),
     ("wwiz", "memset"),
     ("is.", "printf"),
+    ("vuuU", "ferry_philox"),
+    ("dzzz", "ferry_uniform ferry_normal"),
 ];
 const MORE_FUNCTIONS: [(&str, &str); 4] =
     [("ll", "labs"), ("LL", "llabs"), ("id", "isnan isinf isfinite signbit"), ("ii", "abs")];
@@ -128,6 +130,7 @@ fn letter_type(letter: char, in_floats: bool) -> Type {
         'z' => SIZE.into(),
         'P' => letter_type('T', in_floats).pointer(),
         'I' => Type::from(INT).pointer(),
+        'u' | 'U' => basic(&["unsigned"]).qualified(letter == 'u', false).pointer(),
         's' => basic(&["char"]).qualified(true, false).pointer(),
         'w' | 'r' => Type::from(Kind::Void).qualified(letter == 'r', false).pointer(),
         _ => Kind::Void.into(),

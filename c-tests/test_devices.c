@@ -231,11 +231,11 @@ static void ranks_share_the_cores_of_a_node(void) {
 }
 
 static void a_misspelt_variable_is_named_once(void) {
-  CHECK_CHILD(print_thread_count, "FERRY_CHEK=1 FERRY_THREADS=2 FERRY_ROOT=/opt/ferry");
+  CHECK_CHILD(print_thread_count, "FERRY_CHEK=1 FERRY_THREADS=2 FERRY_ROOT=/opt/ferry FERRY_TOOLS=/opt/tools");
   CHECK_EQUAL(occurrences(child.err, "FERRY_CHEK is set, but ferry reads no such variable; the nearest is FERRY_CHECK"),
               1);
   CHECK_CONTAINS(child.err, "the nearest is FERRY_NUM_THREADS");
-  CHECK(!strstr(child.err, "FERRY_ROOT"));
+  CHECK(!strstr(child.err, "FERRY_ROOT") && !strstr(child.err, "FERRY_TOOLS"));
 }
 
 static void bad_values_are_reported_with_the_good_ones(void) {

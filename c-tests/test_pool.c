@@ -79,8 +79,39 @@ static void the_pool_gives_way_before_memory_runs_out(void) {
   CHECK_CHILD(fill_a_small_device, "STANDIN_MEMORY=%zu", 64 * MIB);
 }
 
+/* The device has 64 MiB. A reduction needs scratch memory, which a new stream does not have yet. */
+static void reduce_on_a_full_device(void) {
+  enum { N = 1000 };
+  ferry_kernel add;
+  ferry_stream stream;
+  double *arrays[64], total = -1;
+  use_default_device();
+  NEED_STANDIN();
+  NEED_KERNEL(add, "add");
+  CHECK_OK(ferry_stream_create(device, &stream));
+  for (int i = 0; i < 64; ++i) CHECK(arrays[i] = ferry_target_alloc(MIB, device));
+  CHECK(ferry_target_memset(arrays[0], 0, MIB, device));
+  CHECK_REFUSED(launch_add(add, arrays[0], N, 2, &total, device, stream), FERRY_ERROR_OUT_OF_MEMORY, "free");
+  CHECK(total == -1 && peek(arrays[0], device) == 0);
+
+  /* The freed arrays stay in the pool, so the driver has no more room than before. */
+  CHECK(ferry_target_memset_async(arrays[1], 0, MIB, device, stream));
+  for (int i = 1; i < 4; ++i) CHECK_OK(ferry_target_free(arrays[i], device));
+  CHECK_EQUAL(memory_of(device).pooled, 3 * MIB);
+  CHECK(standin.live(STANDIN_BYTES) >= (long long)(64 * MIB));
+  CHECK_OK(launch_add(add, arrays[0], N, 2, &total, device, stream) || ferry_stream_wait(stream));
+  CHECK(total == 2 * N);
+  CHECK_EQUAL(memory_of(device).pooled, 0);
+}
+
+static void the_pool_gives_way_to_scratch_memory(void) {
+  NEED_STANDIN();
+  CHECK_CHILD(reduce_on_a_full_device, "STANDIN_MEMORY=%zu", 64 * MIB);
+}
+
 int main(int argc, char **argv) {
   CHILD_CASE(fill_a_small_device);
+  CHILD_CASE(reduce_on_a_full_device);
   use_default_device();
   RUN(memory_info_follows_allocations);
   RUN(freed_memory_is_used_again);
@@ -88,5 +119,6 @@ int main(int argc, char **argv) {
   RUN(trimming_spares_live_memory);
   RUN(an_impossible_size_is_out_of_memory);
   RUN(the_pool_gives_way_before_memory_runs_out);
+  RUN(the_pool_gives_way_to_scratch_memory);
   return finish();
 }

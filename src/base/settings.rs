@@ -56,8 +56,8 @@ const LAUNCHERS: [[&str; 3]; 7] = [
     ["SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE", "SLURM_PROCID"],
 ];
 /// Module systems and builds set variables with these suffixes for any package, so they are not taken for typos.
-const INSTALLATION_SUFFIXES: [&str; 10] =
-    ["_ROOT", "_HOME", "_DIR", "_PATH", "_PREFIX", "_VERSION", "_LIB", "_LIBS", "_INC", "_INCLUDE"];
+const INSTALLATION_SUFFIXES: [&str; 11] =
+    ["_ROOT", "_HOME", "_DIR", "_PATH", "_PREFIX", "_VERSION", "_LIB", "_LIBS", "_INC", "_INCLUDE", "_TOOLS"];
 
 /// The names of the back ends: each GPU vendor's, and the CPU's.
 pub(crate) const BACKENDS: &[&str] = &["cuda", "hip", "cpu"];

@@ -49,10 +49,9 @@ fn in_constant_segment(span: Span) -> bool {
     let hits = |segments: &[Span]| {
         segments.get(segments.partition_point(|it| it.end <= span.start)).is_some_and(|it| it.overlaps(span))
     };
-    if let (known, segments) = &*SEGMENTS.read()
-        && *known == generation
-    {
-        return hits(segments);
+    match &*SEGMENTS.read() {
+        (known, segments) if *known == generation => return hits(segments),
+        _ => {}
     }
     let segments = constant_segments();
     let hit = hits(&segments);

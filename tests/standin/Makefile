@@ -14,6 +14,7 @@ LINK = mkdir -p $(@D) && $(CXX) -shared -o $@ $(filter %.o %.so,$^) -Wl,-soname,
 
 ready: src/make-views lib/libcuda.so.1 lib/no-launch/libcuda.so.1 lib/libnvrtc.so.11.2 lib/libnvrtc.so.12 \
        lib/libamdhip64.so.5 lib/libamdhip64.so.6 lib/libhiprtc.so.6 lib/no-uuid/libcuda.so.1 \
+       lib/minimal/libcuda.so.1 lib/minimal/libamdhip64.so.6 \
        toolkit/lib64/libnvrtc.so.13 toolkit/lib64/libnvrtc-builtins.so.13.0
 	src/make-views
 	mkdir -p kernels
@@ -45,6 +46,8 @@ toolkit/lib64/libnvrtc.so.13: obj/vendor/nvrtc13.o lib/libstandin.so
 toolkit/lib64/libnvrtc-builtins.so.13.0:
 	$(LINK) -x c++ /dev/null
 lib/libamdhip64.so.%: obj/vendor/hip-%.o obj/vendor/hiprtc.o obj/vendor/hsa.o lib/libstandin.so src/vendor/hip.map
+	$(LINK)
+lib/minimal/libamdhip64.so.6: obj/vendor/hip-6.o obj/vendor/hiprtc.o lib/libstandin.so src/vendor/hip-minimal.map
 	$(LINK)
 lib/libhiprtc.so.6: obj/vendor/hiprtc.o lib/libstandin.so
 	$(LINK)

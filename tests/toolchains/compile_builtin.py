@@ -47,7 +47,7 @@ def assemble(library: str, ptx: bytes, target: str) -> bytes:
 
 
 def compile_source(library: str, source: bytes, target: str) -> bytes:
-    # The options are those of src/backend/gpu/compiler.rs.
+    # The options are those of src/backend/gpu/cuda/nvrtc.rs and src/backend/gpu/hip/hiprtc.rs.
     if target.startswith("gfx"):
         prefix, product, options = "hiprtc", "Code", [f"--offload-arch={target}", "-std=c++17", "-O3"]
     else:
@@ -59,7 +59,7 @@ def compile_source(library: str, source: bytes, target: str) -> bytes:
 
 
 def with_headers(source: Path) -> bytes:
-    """Returns the text that src/qmc/orbitals/gpu/code.rs gives the compilers."""
+    """Returns the text that src/launch/gpu_code.rs gives the compilers."""
     return re.sub(
         rb'(?m)^#include "(.*)"$', lambda line: (source.parent / line[1].decode()).read_bytes(), source.read_bytes()
     )

@@ -43,7 +43,7 @@ PROCESSORS = {
     "gfx1030": Processor(4, 16, 32, 1024, 16, 128),
     "gfx90a": Processor(4, 8, 64, 512, 8, 64),
 }
-# The threads of a block, as in src/qmc/orbitals/gpu/plan.rs.
+# The threads of a block, as in src/qmc/orbitals/gpu/device/job.h.
 THREADS = 256
 QUANTITIES = ["ao_value", "ao_vgl", "mo_value", "mo_vgl"]
 # The suffix of a kernel's name gives its arithmetic.

@@ -13,6 +13,7 @@ namespace {
 const Model a100{Vendor::cuda, "NVIDIA A100 (stand-in)", "sm_80", 80, 108, 32, 48 << 10, true, true};
 const Model h100{Vendor::cuda, "NVIDIA H100 (stand-in)", "sm_90", 90, 132, 32, 48 << 10, true, false, true};
 const Model p100{Vendor::cuda, "Tesla P100 (stand-in)", "sm_60", 60, 56, 32, 48 << 10, true, false};
+const Model m40{Vendor::cuda, "Tesla M40 (stand-in)", "sm_52", 52, 24, 32, 48 << 10, true, false};
 const Model w6800{Vendor::hip, "AMD Radeon PRO W6800 (stand-in)", "gfx1030", 103, 30, 32, 64 << 10, false, false};
 const Model mi210{Vendor::hip, "AMD Instinct MI210 (stand-in)", "gfx90a:sramecc+:xnack-", 90, 104, 64, 64 << 10, true,
                   false};
@@ -22,6 +23,7 @@ Profile named_profile(std::string name) {
   if (name == "a100") return {{&a100, &a100}, 12040};
   if (name == "h100") return {{&h100}, 13000};
   if (name == "p100") return {{&p100}, 11040};
+  if (name == "m40") return {{&m40}, 11040};
   if (name == "w6800") return {{&w6800}, 12040};
   if (name == "gfx90a") return {{&mi210, &mi210}, 12040};
   if (name == "mixed") return {{&a100, &w6800}, 12040};

@@ -124,6 +124,12 @@ module ferry
   public :: ferry_philox
   public :: ferry_uniform
   public :: ferry_normal
+  public :: ferry_fill_ptr
+  public :: ferry_prefix_sum_ptr
+  public :: ferry_sort_by_key_ptr
+  public :: ferry_fill
+  public :: ferry_prefix_sum
+  public :: ferry_sort_by_key
 
   !> The kind of every handle: streams, events, bases and kernels.
   integer, parameter, public :: ferry_handle = c_int64_t
@@ -158,6 +164,10 @@ module ferry
   integer, parameter, public :: FERRY_TYPE_I64 = 4
   integer, parameter, public :: FERRY_TYPE_F32 = 5
   integer, parameter, public :: FERRY_TYPE_F64 = 6
+  integer, parameter, public :: FERRY_TYPE_U32 = 19
+  integer, parameter, public :: FERRY_TYPE_U64 = 20
+  integer, parameter, public :: FERRY_INCLUSIVE = 0
+  integer, parameter, public :: FERRY_EXCLUSIVE = 1
   integer, parameter, public :: FERRY_SUCCESS = 0
   integer, parameter, public :: FERRY_ERROR_INVALID_ARGUMENT = -100
   integer, parameter, public :: FERRY_ERROR_INVALID_DEVICE = -101
@@ -395,6 +405,26 @@ module ferry
           a20(..), a21(..), a22(..), a23(..), a24(..), a25(..), a26(..), a27(..), a28(..), a29(..), &
           a30(..), a31(..), a32(..)
       type(*), intent(in), optional :: device(..), stream(..)
+    end function
+    integer(c_int) function ferry_fill(array, value, device, stream, count) ARRAY_FORM('fill')
+      import
+      type(*), target :: array(..)
+      type(*), intent(in) :: value(..)
+      type(*), intent(in), optional :: device(..), stream(..), count(..)
+    end function
+    integer(c_int) function ferry_prefix_sum(sums, terms, mode, device, stream, count) &
+        ARRAY_FORM('prefix_sum')
+      import
+      type(*), target :: sums(..), terms(..)
+      type(*), intent(in) :: mode(..)
+      type(*), intent(in), optional :: device(..), stream(..), count(..)
+    end function
+    integer(c_int) function ferry_sort_by_key(keys, values, key_bits, device, stream, count) &
+        ARRAY_FORM('sort_by_key')
+      import
+      type(*), target :: keys(..)
+      type(*), target, optional :: values(..)
+      type(*), intent(in), optional :: key_bits(..), device(..), stream(..), count(..)
     end function
   end interface
 
@@ -874,6 +904,35 @@ module ferry
       import
       integer(i4), intent(in) :: counter(*), key(*)
       type(*) :: out(*)
+    end function
+    integer(c_int) function c_fill(array, count, value, element_size, device, stream) bind(C, &
+        name='ferry_fill')
+      import
+      type(c_ptr), value :: array
+      integer(i8), value :: count
+      type(c_ptr), value :: value
+      integer(c_size_t), value :: element_size
+      integer(c_int), value :: device
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_prefix_sum(sums, terms, count, element_type, mode, device, stream) bind(C, &
+        name='ferry_prefix_sum')
+      import
+      type(c_ptr), value :: sums, terms
+      integer(i8), value :: count
+      integer(i4), value :: element_type
+      integer(c_int), value :: mode, device
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_sort_by_key(keys, values, count, key_type, value_size, key_bits, device, &
+        stream) bind(C, name='ferry_sort_by_key')
+      import
+      type(c_ptr), value :: keys, values
+      integer(i8), value :: count
+      integer(i4), value :: key_type
+      integer(c_size_t), value :: value_size
+      integer(c_int), value :: key_bits, device
+      integer(ferry_handle), value :: stream
     end function
   end interface
 
@@ -1424,6 +1483,39 @@ contains
     class(*), intent(in) :: precision
     integer(c_int) :: answer
     answer = c_basis_set_precision(basis, to_c_int(precision))
+  end function
+
+  function ferry_fill_ptr(array, count, value, element_size, device, stream) result(answer)
+    type(c_ptr), value :: array
+    class(*), intent(in) :: count
+    type(c_ptr), value :: value
+    class(*), intent(in) :: element_size
+    class(*), intent(in), optional :: device
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_fill(array, to_int64(count), value, to_int64(element_size), device_or_default(device, &
+        stream), stream_or_sync(stream))
+  end function
+
+  function ferry_prefix_sum_ptr(sums, terms, count, element_type, mode, device, stream) result(answer)
+    type(c_ptr), value :: sums, terms
+    class(*), intent(in) :: count, element_type, mode
+    class(*), intent(in), optional :: device
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_prefix_sum(sums, terms, to_int64(count), to_c_int(element_type), to_c_int(mode), &
+        device_or_default(device, stream), stream_or_sync(stream))
+  end function
+
+  function ferry_sort_by_key_ptr(keys, values, count, key_type, value_size, key_bits, device, stream) &
+      result(answer)
+    type(c_ptr), value :: keys, values
+    class(*), intent(in) :: count, key_type, value_size
+    class(*), intent(in), optional :: key_bits, device
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_sort_by_key(keys, values, to_int64(count), to_c_int(key_type), to_int64(value_size), &
+        to_c_int(key_bits), device_or_default(device, stream), stream_or_sync(stream))
   end function
 
   ! The wrappers that are written by hand.

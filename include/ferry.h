@@ -142,6 +142,26 @@
 #define FERRY_TYPE_F64 6
 
 /**
+ * An unsigned 32-bit integer. Only a sort tells it from `FERRY_TYPE_I32`, which it takes as signed.
+ */
+#define FERRY_TYPE_U32 19
+
+/**
+ * An unsigned 64-bit integer. Only a sort tells it from `FERRY_TYPE_I64`, which it takes as signed.
+ */
+#define FERRY_TYPE_U64 20
+
+/**
+ * A prefix sum in which each sum includes its own term.
+ */
+#define FERRY_INCLUSIVE 0
+
+/**
+ * A prefix sum in which each sum stops before its own term, so that the first is 0.
+ */
+#define FERRY_EXCLUSIVE 1
+
+/**
  * The call did what was asked.
  */
 #define FERRY_SUCCESS 0
@@ -1334,6 +1354,73 @@ extern double ferry_uniform(uint64_t seed, uint64_t item, uint64_t draw);
  * the uniform number with the same arguments.
  */
 extern double ferry_normal(uint64_t seed, uint64_t item, uint64_t draw);
+
+/**
+ * Sets `count` elements of a device or mapped array to the host's `value`, which is read before the call returns.
+ * An element may be anything of up to 256 bytes.
+ */
+extern int ferry_fill(void *array,
+                      int64_t count,
+                      const void *value,
+                      size_t element_size,
+                      int device,
+                      ferry_stream stream);
+
+/**
+ * Sets each of `sums` to the sum of `terms` up to it. `mode` is `FERRY_INCLUSIVE` or `FERRY_EXCLUSIVE`, and
+ * `element_type` is a `FERRY_TYPE_*` of 32 or 64 bits. The two arrays may be the same. Integers wrap around, and
+ * floating-point sums repeat bit for bit on a device.
+ */
+extern int ferry_prefix_sum(void *sums,
+                            const void *terms,
+                            int64_t count,
+                            int32_t element_type,
+                            int mode,
+                            int device,
+                            ferry_stream stream);
+
+/**
+ * Sorts `keys` into rising order, in place, and moves `values` with them. Equal keys keep their order, and NaNs go
+ * last. `key_type` is a `FERRY_TYPE_*` of 32 or 64 bits. `value_size` is 4 or 8, or 0 with `values` NULL.
+ * `key_bits` is 0, or fewer bits than an integer key has: then only those lowest bits count, which is faster.
+ */
+extern int ferry_sort_by_key(void *keys,
+                             void *values,
+                             int64_t count,
+                             int32_t key_type,
+                             size_t value_size,
+                             int key_bits,
+                             int device,
+                             ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_fill`.
+ */
+extern int ferry_fortran_fill(const struct ferry_descriptor *array,
+                              const struct ferry_descriptor *value,
+                              const struct ferry_descriptor *device,
+                              const struct ferry_descriptor *stream,
+                              const struct ferry_descriptor *count);
+
+/**
+ * For the Fortran module: `ferry_prefix_sum`.
+ */
+extern int ferry_fortran_prefix_sum(const struct ferry_descriptor *sums,
+                                    const struct ferry_descriptor *terms,
+                                    const struct ferry_descriptor *mode,
+                                    const struct ferry_descriptor *device,
+                                    const struct ferry_descriptor *stream,
+                                    const struct ferry_descriptor *count);
+
+/**
+ * For the Fortran module: `ferry_sort_by_key`.
+ */
+extern int ferry_fortran_sort_by_key(const struct ferry_descriptor *keys,
+                                     const struct ferry_descriptor *values,
+                                     const struct ferry_descriptor *key_bits,
+                                     const struct ferry_descriptor *device,
+                                     const struct ferry_descriptor *stream,
+                                     const struct ferry_descriptor *count);
 
 #ifdef __cplusplus
 }  // extern "C"

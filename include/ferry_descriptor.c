@@ -150,3 +150,20 @@ int ferry_portable_parallel_for(ferry_kernel kernel, const CFI_cdesc_t *extent, 
     REWRITE(a21), REWRITE(a22), REWRITE(a23), REWRITE(a24), REWRITE(a25), REWRITE(a26), REWRITE(a27), REWRITE(a28),
     REWRITE(a29), REWRITE(a30), REWRITE(a31), REWRITE(a32), REWRITE(device), REWRITE(stream));
 }
+
+int ferry_portable_fill(const CFI_cdesc_t *array, const CFI_cdesc_t *value, const CFI_cdesc_t *device,
+    const CFI_cdesc_t *stream, const CFI_cdesc_t *count) {
+  return ferry_fortran_fill(REWRITE(array), REWRITE(value), REWRITE(device), REWRITE(stream), REWRITE(count));
+}
+
+int ferry_portable_prefix_sum(const CFI_cdesc_t *sums, const CFI_cdesc_t *terms, const CFI_cdesc_t *mode,
+    const CFI_cdesc_t *device, const CFI_cdesc_t *stream, const CFI_cdesc_t *count) {
+  return ferry_fortran_prefix_sum(REWRITE(sums), REWRITE(terms), REWRITE(mode), REWRITE(device), REWRITE(stream),
+    REWRITE(count));
+}
+
+int ferry_portable_sort_by_key(const CFI_cdesc_t *keys, const CFI_cdesc_t *values, const CFI_cdesc_t *key_bits,
+    const CFI_cdesc_t *device, const CFI_cdesc_t *stream, const CFI_cdesc_t *count) {
+  return ferry_fortran_sort_by_key(REWRITE(keys), REWRITE(values), REWRITE(key_bits), REWRITE(device),
+    REWRITE(stream), REWRITE(count));
+}

@@ -4,6 +4,7 @@
 //! Rust programs use [`Device`], [`Buffer`], [`Kernel`] and [`Basis`]. [`sys`] has the whole C API.
 
 mod api;
+mod arrays;
 mod backend;
 mod base;
 mod capi;

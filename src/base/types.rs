@@ -68,6 +68,15 @@ pub const FERRY_TYPE_I64: i32 = 4;
 pub const FERRY_TYPE_F32: i32 = 5;
 /// `double`.
 pub const FERRY_TYPE_F64: i32 = 6;
+/// An unsigned 32-bit integer. Only a sort tells it from `FERRY_TYPE_I32`, which it takes as signed.
+pub const FERRY_TYPE_U32: i32 = 19;
+/// An unsigned 64-bit integer. Only a sort tells it from `FERRY_TYPE_I64`, which it takes as signed.
+pub const FERRY_TYPE_U64: i32 = 20;
+
+/// A prefix sum in which each sum includes its own term.
+pub const FERRY_INCLUSIVE: i32 = 0;
+/// A prefix sum in which each sum stops before its own term, so that the first is 0.
+pub const FERRY_EXCLUSIVE: i32 = 1;
 
 /// One argument of a kernel. The `ferry_arg_*` calls make them.
 #[repr(C)]

@@ -712,4 +712,73 @@ unsafe extern "C" {
     /// A normal random number with mean 0 and variance 1, on which all devices agree to rounding. It is independent of
     /// the uniform number with the same arguments.
     pub fn ferry_normal(seed: u64, item: u64, draw: u64) -> f64;
+
+    /// Sets `count` elements of a device or mapped array to the host's `value`, which is read before the call returns.
+    /// An element may be anything of up to 256 bytes.
+    pub fn ferry_fill(
+        #[array] array: *mut c_void,
+        count: i64,
+        value: *const c_void,
+        element_size: usize,
+        device: c_int,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Sets each of `sums` to the sum of `terms` up to it. `mode` is `FERRY_INCLUSIVE` or `FERRY_EXCLUSIVE`, and
+    /// `element_type` is a `FERRY_TYPE_*` of 32 or 64 bits. The two arrays may be the same. Integers wrap around, and
+    /// floating-point sums repeat bit for bit on a device.
+    pub fn ferry_prefix_sum(
+        #[array] sums: *mut c_void,
+        #[array] terms: *const c_void,
+        count: i64,
+        element_type: i32,
+        mode: c_int,
+        device: c_int,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Sorts `keys` into rising order, in place, and moves `values` with them. Equal keys keep their order, and NaNs go
+    /// last. `key_type` is a `FERRY_TYPE_*` of 32 or 64 bits. `value_size` is 4 or 8, or 0 with `values` NULL.
+    /// `key_bits` is 0, or fewer bits than an integer key has: then only those lowest bits count, which is faster.
+    pub fn ferry_sort_by_key(
+        #[array] keys: *mut c_void,
+        #[array] values: *mut c_void,
+        count: i64,
+        key_type: i32,
+        value_size: usize,
+        #[optional] key_bits: c_int,
+        device: c_int,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_fill`.
+    pub fn ferry_fortran_fill(
+        #[array] array: *const ferry_descriptor,
+        value: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+        #[optional] count: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_prefix_sum`.
+    pub fn ferry_fortran_prefix_sum(
+        #[array] sums: *const ferry_descriptor,
+        #[array] terms: *const ferry_descriptor,
+        mode: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+        #[optional] count: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_sort_by_key`.
+    pub fn ferry_fortran_sort_by_key(
+        #[array] keys: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        values: *const ferry_descriptor,
+        #[optional] key_bits: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+        stream: *const ferry_descriptor,
+        #[optional] count: *const ferry_descriptor,
+    ) -> c_int;
 }

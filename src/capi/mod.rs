@@ -1,6 +1,7 @@
 //! The C API: thin exports that forward to the owning copy, guard and convert.
 
 mod array_form;
+mod assignment;
 mod calls;
 mod convert;
 pub(crate) mod declarations;

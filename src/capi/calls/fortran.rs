@@ -24,7 +24,7 @@ fn device_or_default(device: &Optional) -> Result<&'static Device> {
 
 /// Without a device, a stream brings its own.
 #[inline]
-fn place(device: &Optional, stream: &Optional) -> Result<(&'static Device, ferry_stream)> {
+pub(super) fn place(device: &Optional, stream: &Optional) -> Result<(&'static Device, ferry_stream)> {
     runtime()?;
     match stream.integer()?.unwrap_or(FERRY_SYNC) {
         stream if stream != FERRY_SYNC && device.get()?.is_none() => Ok((STREAMS.get(stream)?.device, stream)),

@@ -81,6 +81,9 @@ fn argument(at: usize, given: &ferry_arg) -> Result<Argument> {
     let element = match given.r#type {
         FERRY_TYPE_UNKNOWN => None,
         code @ FERRY_TYPE_I8..=FERRY_TYPE_I64 => Some(Element { is_float: false, bytes: 1 << (code - FERRY_TYPE_I8) }),
+        code @ (FERRY_TYPE_U32 | FERRY_TYPE_U64) => {
+            Some(Element { is_float: false, bytes: 4 << (code - FERRY_TYPE_U32) })
+        }
         FERRY_TYPE_F32 => Some(Element { is_float: true, bytes: 4 }),
         FERRY_TYPE_F64 => Some(Element { is_float: true, bytes: 8 }),
         code => fail!(

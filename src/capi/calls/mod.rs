@@ -5,6 +5,7 @@
 #![allow(unsafe_op_in_unsafe_fn, reason = "see above")]
 #![allow(clippy::too_many_arguments, reason = "the signatures are OpenMP's")]
 
+mod arrays;
 mod devices;
 mod fortran;
 mod kernels;
@@ -16,7 +17,9 @@ mod streams;
 
 use std::ffi::c_int;
 
-pub(super) use self::{devices::*, fortran::*, kernels::*, maps::*, memory::*, orbitals::*, random::*, streams::*};
+pub(super) use self::{
+    arrays::*, devices::*, fortran::*, kernels::*, maps::*, memory::*, orbitals::*, random::*, streams::*,
+};
 use crate::base::error::Result;
 use crate::runtime::{Device, runtime};
 

@@ -137,7 +137,7 @@ struct Context {
 };
 
 struct Device {
-  const Model& model;
+  Model model;
   int ordinal;
   int slot;  // among the profile's cards, whatever the masks
   int bus;

@@ -168,6 +168,16 @@ std::vector<unsigned> scrambled(unsigned count, bool reversed) {
   return order;
 }
 
+// Blocks have no order to rely on, so by default the last comes first. "scrambled" runs every other block of the upper
+// half downwards, and then the others upwards.
+uint64_t block_at(uint64_t turn, uint64_t blocks, const std::string& order) {
+  if (order == "rising") return turn;
+  if (order != "scrambled") return blocks - 1 - turn;
+  const uint64_t early = blocks / 4, in_order = blocks - 2 * early;
+  if (turn < early) return blocks - 1 - 2 * turn;
+  return turn - early < in_order ? turn - early : in_order + 2 * (turn - early - in_order);
+}
+
 // A GPU neither traps nor sets the host's floating-point flags, and it rounds to nearest.
 struct DefaultFloatingPoint {
   std::fenv_t saved;
@@ -192,8 +202,10 @@ void run_grid(const Context& context, const __standin::Entry& entry, const Shape
   begin_launch(context, entry);
   for (unsigned i = 0; i < count; ++i) threads[i].index = {i % block.x, i / block.x % block.y, i / block.x / block.y};
 
-  // Last block first: blocks have no order to rely on.
-  for (uint64_t b = uint64_t(grid.x) * grid.y * grid.z; b--;) {
+  const uint64_t blocks = uint64_t(grid.x) * grid.y * grid.z;
+  const std::string order = setting("STANDIN_BLOCK_ORDER");
+  for (uint64_t turn = 0; turn < blocks; ++turn) {
+    const uint64_t b = block_at(turn, blocks, order);
     __standin_place.block = {unsigned(b % grid.x), unsigned(b / grid.x % grid.y), unsigned(b / grid.x / grid.y)};
     begin_block(shape.shared_bytes);
     for (unsigned i = 0; i < count; ++i) threads[i].state = State::unstarted;

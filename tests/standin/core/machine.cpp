@@ -93,6 +93,7 @@ bool initialize(Vendor vendor) {
       driver.devices.push_back(
           {*profile().cards[slot], int(driver.devices.size()), slot, 0x17 + (one_card ? 0 : 0x20 * slot), total});
     for (Device& device : driver.devices) {
+      if (int units = std::atoi(setting("STANDIN_COMPUTE_UNITS").c_str())) device.model.processors = units;
       device.primary = &new_context(device);
       if (vendor == Vendor::cuda) device.primary->users = 0;  // inactive until retained
     }

@@ -1,13 +1,13 @@
-//! The route of a copy that must be finished on return.
+//! Synchronous copies, made directly or through a staging buffer on the host.
 
 use super::{Axis, Endpoint, Transfer, cpu, gpu};
 use crate::base::error::{Result, try_filled};
 
-/// The most that a copy through the host holds at a time.
+/// The largest size of the staging buffer.
 const STAGING_BYTES: usize = 16 << 20;
 
 impl Transfer {
-    /// Copies before returning: directly where a driver can do that well, else packed through the host.
+    /// Finishes the copy before it returns. What no driver can copy well is packed into a buffer on the host.
     ///
     /// # Safety
     /// Both ends are valid, and the destination is writable.
@@ -22,16 +22,16 @@ impl Transfer {
             if queue.can_copy(self)? {
                 return queue.copy(self);
             }
-            self.run_through(&mut try_filled(0, self.bytes().min(STAGING_BYTES), "the staging of a copy")?)
+            self.run_staged(&mut try_filled(0, self.bytes().min(STAGING_BYTES), "the staging of a copy")?)
         }
     }
 
     /// # Safety
     /// As for [`Self::run_now`].
-    unsafe fn run_through(&self, staging: &mut [u8]) -> Result<()> {
+    unsafe fn run_staged(&self, staging: &mut [u8]) -> Result<()> {
         if self.bytes() > staging.len() {
             // SAFETY: the halves cover the same memory as the whole.
-            return self.halves().iter().try_for_each(|half| unsafe { half.run_through(staging) });
+            return self.halves().iter().try_for_each(|half| unsafe { half.run_staged(staging) });
         }
         let host = Endpoint { address: staging.as_mut_ptr() as usize, gpu: None };
         let (mut down, mut up) = (Self { dst: host, ..self.clone() }, Self { src: host, ..self.clone() });
@@ -40,11 +40,11 @@ impl Transfer {
             (down.dst_stride, up.src_stride) = (packed_stride, packed_stride);
             packed_stride *= down.count;
         }
-        // SAFETY: the packed block fits in `staging`, and the caller vouches for the outer ends.
+        // SAFETY: the packed rows fit in `staging`, and the caller vouches for the source and the destination.
         unsafe { down.run_now().and_then(|()| up.run_now()) }
     }
 
-    /// Splits along the outermost dimension.
+    /// Splits the copy in two along its outermost dimension.
     fn halves(&self) -> [Self; 2] {
         let mut inner = self.axes.clone();
         let outer = inner.pop();

@@ -1,4 +1,4 @@
-//! What a device can do. Nothing here validates: the runtime has done that.
+//! The operations of each kind of device. They check no arguments, since the runtime has done that.
 
 mod copy;
 pub(crate) mod cpu;
@@ -28,7 +28,7 @@ impl Backend {
         }
     }
 
-    /// `None` when memory has run out.
+    /// Returns `None` when memory has run out.
     pub(crate) fn allocate(self, kind: MemoryKind, bytes: usize) -> Result<Option<usize>> {
         match self {
             Self::Cpu(cpu) => Ok(cpu.allocate(bytes)),
@@ -55,7 +55,7 @@ impl Backend {
         }
     }
 
-    /// The queue whose work is finished when each call returns.
+    /// Returns a queue on which each call finishes its work before it returns.
     pub(crate) fn immediate_queue(self) -> Queue {
         match self {
             Self::Cpu(_) => Queue::Cpu(cpu::Queue::immediate()),

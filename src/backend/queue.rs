@@ -1,4 +1,4 @@
-//! Ordered work, and marks in it, on either kind of device.
+//! Queues of work, and markers in them, on either kind of device.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub(crate) enum Marker {
 
 impl Queue {
     /// # Safety
-    /// Both ends stay valid, and the destination writable, until the queue has passed the copy.
+    /// Both ends stay valid, and the destination writable, until the copy has finished.
     #[inline]
     pub(crate) unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
         // SAFETY: the caller's promise, in each arm.
@@ -37,7 +37,7 @@ impl Queue {
     }
 
     /// # Safety
-    /// The range is writable memory of this queue's device until the queue has passed the fill.
+    /// The range is writable memory of this queue's device until the fill has finished.
     pub(crate) unsafe fn fill(&self, address: usize, value: u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise, in each arm.
         unsafe {
@@ -55,8 +55,8 @@ impl Queue {
         }
     }
 
-    /// Waits, for a caller that must succeed. A failure is kept for the next call to report: a GPU keeps its own,
-    /// and a CPU queue that has one gives `false`.
+    /// Waits, for a caller that cannot report a failure. The failure is kept for the next call to report. A GPU keeps
+    /// it for the whole device. A CPU queue keeps it itself, and then this returns `false`.
     pub(crate) fn drain(&self) -> bool {
         match self {
             Self::Cpu(queue) => queue.drain(),
@@ -67,7 +67,7 @@ impl Queue {
         }
     }
 
-    /// The failure of queued work that no call has reported yet. A GPU's is the whole device's, and is not given here.
+    /// Returns a failure of queued work that no call has reported yet. On a GPU the device reports it instead.
     pub(crate) fn take_failure(&self) -> Result<()> {
         match self {
             Self::Cpu(queue) => queue.take_failure(),
@@ -89,13 +89,13 @@ impl Queue {
         }
     }
 
-    /// Holds later work back until `marker` is passed. A GPU cannot watch another vendor's
-    /// marker, or the CPU's, so there the calling thread waits instead.
+    /// Holds later work back until `marker` is passed. A GPU cannot wait for the CPU's marker, so the calling thread
+    /// does.
     pub(crate) fn wait_for(&self, marker: Marker) -> Result<()> {
         match (self, &marker) {
             (Self::Cpu(queue), _) => queue.run(move || marker.wait()),
-            (Self::Gpu(queue), Marker::Gpu(event)) if queue.gpu().same_vendor(event.gpu()) => queue.wait_for(event),
-            (Self::Gpu(_), _) => marker.wait(),
+            (Self::Gpu(queue), Marker::Gpu(event)) => queue.wait_for(event),
+            (Self::Gpu(_), Marker::Cpu(_)) => marker.wait(),
         }
     }
 }
@@ -115,7 +115,7 @@ impl Marker {
         }
     }
 
-    /// [`Self::is_passed`], for a caller that has no way to report a failure.
+    /// Like [`Self::is_passed`], for a caller that has no way to report a failure.
     pub(crate) fn is_known_passed(&self) -> bool {
         match self {
             Self::Cpu(marker) => marker.time().is_some(),
@@ -123,16 +123,14 @@ impl Marker {
         }
     }
 
-    /// The time between two passed markers; `None` if different clocks took them.
+    /// Returns the time between two passed markers, or `None` if they are on different devices' clocks.
     pub(crate) fn seconds_since(&self, start: &Self) -> Result<Option<f64>> {
         match (start, self) {
             (Self::Cpu(start), Self::Cpu(end)) => Ok(start
                 .time()
                 .zip(end.time())
                 .map(|(start, end)| end.duration_since(start).as_secs_f64() - start.duration_since(end).as_secs_f64())),
-            (Self::Gpu(start), Self::Gpu(end)) if std::ptr::eq(start.gpu(), end.gpu()) => {
-                end.seconds_since(start).map(Some)
-            }
+            (Self::Gpu(start), Self::Gpu(end)) => end.seconds_since(start),
             _ => Ok(None),
         }
     }

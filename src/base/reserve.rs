@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 pub(super) const MARGIN: usize = 48 << 10;
 const RESERVE_BYTES: usize = 1 << 20;
 
-/// A block that is freed when memory runs out, so that ferry can still build messages and free objects.
+/// An allocation that is freed when memory runs out, so that ferry can still build messages and free objects.
 static RESERVE: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
 
 fn can_allocate(bytes: usize) -> bool {

@@ -7,7 +7,7 @@ use crate::base::error::{Result, fail, print_line};
 use crate::runtime::{CheckedRange, Device, Pointer, Span, access, device};
 
 impl<'a> Launch<'a> {
-    /// Checks an array of `len` values for a built-in kernel, and gives its address on the device.
+    /// Checks an array of `len` values for a built-in kernel, and returns its address on the device.
     #[inline(always)]
     pub(crate) fn array<T>(&mut self, pointer: Pointer, len: usize, writes: bool) -> Result<usize> {
         let span = pointer.span(0, len.saturating_mul(size_of::<T>()))?;
@@ -30,7 +30,7 @@ impl<'a> Launch<'a> {
         Ok(self.keep(name, variable))
     }
 
-    /// The array that was checked under `name`.
+    /// Returns the array that was checked under `name`.
     pub(crate) fn array_named(&self, name: &str) -> Option<&CheckedRange> {
         self.arrays.iter().find(|(known, _)| *known == name).map(|(_, array)| array)
     }
@@ -43,7 +43,7 @@ impl<'a> Launch<'a> {
 }
 
 /// An array is a mapped host address, which is translated, or memory that the device can access as it is.
-/// `prefix` gives the words that a warning needs before `name`.
+/// `prefix` returns the text that goes before `name` in a warning.
 #[inline(always)]
 fn check(
     device: &'static Device,
@@ -76,7 +76,8 @@ fn look_up(device: &'static Device, name: &str, span: Span, align: usize, writes
     Ok(array)
 }
 
-/// Other GPUs refuse such an array. This one gives the right answer, so only the time would show the mistake.
+/// Other GPUs refuse such an array. This one gives the right answer, so the mistake would otherwise show only as
+/// slowness.
 #[cold]
 fn warn_of_unmapped(prefix: &dyn Fn() -> String, device: &Device, name: &str, span: Span) {
     static WARNED: Once = Once::new();

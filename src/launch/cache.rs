@@ -1,6 +1,6 @@
-//! Compiled code on disk, keyed on all that affects it.
+//! The disk cache of compiled code. An entry's key covers everything that affects the code.
 //!
-//! There are no locks. An entry appears whole, by a rename, and carries a checksum, so any number of
+//! There are no locks. An entry is put in place by an atomic rename, and has a checksum, so any number of
 //! processes may race or be killed: at worst one compiles again what another has compiled.
 
 use std::fs::{self, DirBuilder, File};
@@ -40,7 +40,7 @@ pub(crate) fn get_or_make(compiler: &str, source: &str, make: impl FnOnce() -> R
     Ok(code)
 }
 
-/// It covers the key too, so that an entry under another's name is no hit.
+/// The checksum covers the key too, so that an entry that was renamed is not used.
 fn checksum(key: &[u8], code: &[u8]) -> [u8; 16] {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
     hasher.update(key);
@@ -60,7 +60,7 @@ fn read(entry: &Path, key: &[u8]) -> Option<Vec<u8>> {
     io::Read::read_to_end(&mut &file, &mut code).ok()?;
     let stored = code.split_off(code.len().checked_sub(16)?);
     if age(&metadata) > AN_HOUR {
-        // Failing to mark it only makes it a likelier one to be pruned.
+        // If this fails, the entry is only pruned sooner.
         let _ = file.set_modified(SystemTime::now());
     }
     (stored == checksum(key, &code)).then_some(code)
@@ -75,7 +75,7 @@ fn write(folder: &Path, entry: &Path, key: &[u8], code: &[u8]) -> io::Result<()>
     Ok(())
 }
 
-/// Removes the entries that were used longest ago, down to the limit. It touches only ferry's own files.
+/// Removes the least recently used entries, down to the limit. It touches only ferry's own files.
 fn prune(folder: &Path, limit: usize) -> io::Result<()> {
     let mut entries = Vec::new();
     // Other processes prune too, so a file that has gone is no failure.

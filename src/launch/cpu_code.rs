@@ -15,7 +15,7 @@ pub(crate) struct SharedObject(Library);
 impl SharedObject {
     /// Loads from memory, so that neither a `noexec` mount nor a change to the cache can get in the way.
     pub(crate) fn load(object: &[u8]) -> Result<Self> {
-        // This is the system call, since glibc has had a wrapper only since 2.27.
+        // This makes the system call directly, because glibc before 2.27 has no wrapper.
         // SAFETY: the name is NUL-terminated.
         let mut file =
             match unsafe { libc::syscall(libc::SYS_memfd_create, c"ferry-kernel".as_ptr(), libc::MFD_CLOEXEC) } {
@@ -25,8 +25,8 @@ impl SharedObject {
             };
         file.write_all(object).map_err(unloadable)?;
 
-        // The loader takes a path that it has seen for the same object, and descriptors are reused. So each
-        // load spells its path anew, with the bits of a serial number as "/" and "/.".
+        // For a path that it has seen, the loader returns the earlier object, and descriptors are reused. So each
+        // load spells its path differently, with the bits of a serial number as "/" and "/.".
         static LOADS: AtomicU64 = AtomicU64::new(1);
         let serial = LOADS.fetch_add(1, Ordering::Relaxed);
         let spelling: String =
@@ -38,7 +38,7 @@ impl SharedObject {
             .map_err(unloadable)
     }
 
-    /// The function `entry`. `name` is what messages call it.
+    /// Returns the function `entry`. `name` is its name in messages.
     ///
     /// # Safety
     /// `F` is a function pointer with the entry's true signature, and it is called only while this object lives.
@@ -50,7 +50,7 @@ impl SharedObject {
 
 impl Drop for SharedObject {
     fn drop(&mut self) {
-        // SAFETY: it was opened once, and those who took its functions call them no more.
+        // SAFETY: it was opened once, and by the contract of `function` nothing calls into it any more.
         unsafe { self.0.close() };
     }
 }

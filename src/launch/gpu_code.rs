@@ -1,4 +1,4 @@
-//! Gets code onto a GPU: from images that were compiled ahead of time, or from source through the cache.
+//! Loads code onto a GPU, from images that were compiled ahead of time, or from source through the cache.
 
 use std::sync::Arc;
 
@@ -13,13 +13,13 @@ pub(crate) fn compile(compiler: &Compiler, source: &str) -> Result<Vec<u8>> {
     cache::get_or_make(&compiler.identity(), source, || compiler.compile(source))
 }
 
-/// Loads the one of `images` that suits `gpu` best; `None` if none can run there. Each is a target and its code.
+/// Loads the best of `images` for `gpu`, or returns `None` if none can run there. Each image is a target and its code.
 pub(crate) fn load_best<'a>(
     gpu: &'static Gpu,
     images: impl IntoIterator<Item = (&'a str, &'a [u8])>,
 ) -> Option<Result<Arc<Module>>> {
-    let fitting = images.into_iter().filter_map(|(target, image)| Some((gpu.fit(target)?, target, image)));
-    fitting.max_by_key(|&(fit, ..)| fit).map(|(_, target, image)| Module::load(gpu, image, target))
+    let ranked = images.into_iter().filter_map(|(target, image)| Some((gpu.rank(target)?, target, image)));
+    ranked.max_by_key(|&(rank, ..)| rank).map(|(_, target, image)| Module::load(gpu, image, target))
 }
 
 /// The one GPU source of a built-in kernel.
@@ -27,14 +27,14 @@ pub(crate) struct Builtin {
     pub(crate) source: &'static str,
     /// The name and the text of each header that the source includes. Headers include nothing themselves.
     pub(crate) headers: &'static [(&'static str, &'static str)],
-    /// Targets, each with its code from `scripts/generate-ptx`. A device that one suits needs no compiler.
+    /// Targets, each with its code from `scripts/generate-ptx`. A device that can run one needs no compiler.
     pub(crate) images: &'static [(&'static str, &'static [u8])],
 }
 
 impl Builtin {
-    /// This may wait for the loader, so the caller must hold no lock.
+    /// This may wait for the dynamic loader, so the caller must hold no lock.
     pub(crate) fn load(&self, device: &Device, gpu: &'static Gpu) -> Result<Arc<Module>> {
-        if let Some(oldest) = gpu.builtins_need() {
+        if let Some(oldest) = gpu.min_builtin_architecture() {
             fail!(
                 FERRY_ERROR_UNSUPPORTED,
                 "{device} is {}, and the built-in kernels need {oldest} or later; use FERRY_BACKEND=cpu",
@@ -43,7 +43,7 @@ impl Builtin {
         }
         let compiler = match load_best(gpu, self.images.iter().copied()) {
             None => gpu.compiler()?,
-            // A driver that will not finish portable code still takes machine code, if a compiler can make it.
+            // A driver that cannot compile the image's intermediate code still loads machine code from a compiler.
             Some(Err(refused)) if refused.status() == FERRY_ERROR_VERSION => gpu.compiler().map_err(|_| refused)?,
             Some(loaded) => return loaded,
         };
@@ -54,7 +54,7 @@ impl Builtin {
     }
 }
 
-/// The function `entry`, which ferry wrote and so must be there. `name` is what messages call it.
+/// Returns the function `entry`, which ferry wrote and which therefore must exist. `name` is its name in messages.
 pub(crate) fn function(module: &Arc<Module>, entry: &str, name: &str) -> Result<Function> {
     module.function(entry, name)?.ok_or_else(|| error!(FERRY_ERROR_INTERNAL, "the compiled code lacks kernel {entry}"))
 }

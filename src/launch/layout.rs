@@ -1,9 +1,9 @@
-//! Keeps what Rust shares with a kernel's source from drifting apart.
+//! Keeps the constants and structures that Rust shares with a kernel's source the same on both sides.
 //!
 //! A constant is written once, in the kernel's header, and [`defined`] reads it from there. A structure is declared on
 //! both sides, and a test has the C++ compiler compare the two layouts.
 
-/// The number in the line `#define NAME 123` of `header`. In a constant, a missing line stops the build.
+/// Returns the number in the line `#define NAME 123` of `header`. In a constant, a missing line stops the build.
 pub(crate) const fn defined(header: &str, name: &str) -> usize {
     const fn after<'a>(text: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
         match (text, prefix) {
@@ -67,7 +67,7 @@ pub(crate) fn assertions(name: &str, bytes: usize, fields: &[(&str, usize, usize
     format!("static_assert(sizeof({name}) == {bytes});\n{checks}")
 }
 
-/// The declaration of one structure, from a header that the host's compiler could not read whole.
+/// Extracts the declaration of one structure from a header that the host's compiler could not compile.
 #[cfg(test)]
 pub(crate) fn declaration_in<'a>(header: &'a str, name: &str) -> &'a str {
     let rest = &header[header.find(&format!("struct {name} {{")).expect("the header declares it")..];

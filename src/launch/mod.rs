@@ -1,7 +1,7 @@
 //! The steps of a kernel launch, which built-in kernels and users' kernels share.
 //!
-//! A caller makes a [`Launch`], has it check each array, and submits it with the kernel's [`Code`] and a job. The job is
-//! the kernel's own type: plain numbers, and the addresses that the checks gave.
+//! A caller makes a [`Launch`], has it check each array, and submits it with the kernel's [`Code`] and a job. The job
+//! is the kernel's own type: plain numbers, and the addresses that the checks returned.
 
 mod arrays;
 pub(crate) mod cache;
@@ -26,7 +26,7 @@ use crate::runtime::{CheckedRange, Device};
 
 /// A kernel's code and tables for the CPU.
 pub(crate) trait CpuKernel<Job>: Send + Sync + 'static {
-    /// Does the whole job, on this thread and the pool's.
+    /// Runs the whole job, on this thread and the thread pool.
     ///
     /// # Safety
     /// The job's arrays are host memory of the sizes that it implies.
@@ -35,12 +35,13 @@ pub(crate) trait CpuKernel<Job>: Send + Sync + 'static {
 
 /// A kernel's code and tables on one GPU.
 pub(crate) trait GpuKernel<Job> {
-    /// The device memory that the job needs for itself.
+    /// The bytes of temporary device memory that the job needs.
     fn scratch_bytes(&self, _job: &Job) -> usize {
         0
     }
 
-    /// The host's variables that get a result. Each has an equal part of the scratch memory, and gets its start.
+    /// The host's variables that get a result. The scratch memory is divided equally among them, in parts of at least
+    /// 8 bytes, and each gets the value at the start of its part.
     fn results(&self, _job: &Job) -> SmallVec<[HostVariable; 2]> {
         SmallVec::new()
     }
@@ -49,7 +50,7 @@ pub(crate) trait GpuKernel<Job> {
     ///
     /// # Safety
     /// The job's arrays are memory of this GPU of the sizes that it implies, and `scratch` is the address of
-    /// [`Self::scratch_bytes`] more. They and `self` last until the stream has passed this work.
+    /// [`Self::scratch_bytes`] more. They and `self` stay valid until this work has finished.
     unsafe fn enqueue(&self, job: &Job, stream: &VendorStream, scratch: usize) -> Result<()>;
 }
 
@@ -71,12 +72,12 @@ impl<Cpu, Gpu> Code<Cpu, Gpu> {
 
 /// One launch, while its arguments are checked. With up to six arrays it allocates nothing.
 pub(crate) struct Launch<'a> {
-    /// What the profile and the messages call the kernel.
+    /// The kernel's name in the profile and in messages.
     name: &'a str,
     destination: &'a Destination,
     /// The memory that the kernel uses, each with its name. It stays allocated while this lives.
     arrays: SmallVec<[(&'a str, CheckedRange); 6]>,
-    /// What the profile counts as the kernel's bytes.
+    /// The bytes that the profile records for this launch.
     pub(crate) bytes: usize,
 }
 
@@ -124,7 +125,7 @@ impl<'a> Launch<'a> {
         if self.device().checking { self.check_guards() } else { Ok(()) }
     }
 
-    /// Waits for the kernel, so that a fault is known to be its own, and then checks its arrays' guard zones.
+    /// Waits for the kernel, so that any fault is known to be this kernel's, and then checks its arrays' guard zones.
     #[cold]
     fn check_guards(&self) -> Result<()> {
         let check = |(name, array): &(&str, CheckedRange)| array.check_guards().map_err(|error| error.about(name));

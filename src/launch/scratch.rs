@@ -1,4 +1,4 @@
-//! Scratch memory for kernels on the CPU. A GPU's belongs to its stream: see [`GpuKernel`](super::GpuKernel).
+//! Scratch memory for kernels on the CPU. On a GPU it belongs to the stream: see [`GpuKernel`](super::GpuKernel).
 
 use once_cell::sync::OnceCell;
 

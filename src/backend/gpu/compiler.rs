@@ -1,4 +1,4 @@
-//! A vendor's run-time compiler, which works in this process and needs no GPU.
+//! A vendor's run-time compiler, which runs in this process and needs no GPU.
 
 use std::ffi::{CString, c_char, c_int};
 
@@ -9,7 +9,7 @@ use crate::base::library::{Library, buffer_text, c_text};
 
 /// The code that every compiler returns for errors in the source.
 const COMPILATION_FAILED: c_int = 6;
-/// The compilers recurse as deep as a source's expressions, on whatever stack they are called with.
+/// The compilers recurse as deeply as a source's expressions nest, so they get a large stack.
 const STACK_BYTES: usize = 256 << 20;
 
 table! {
@@ -26,14 +26,14 @@ table! {
     }
 }
 
-/// Where one vendor's compiler differs from another's.
+/// The parts in which one vendor's compiler differs from another's.
 pub(super) trait Toolchain: Sync {
-    /// What messages call it.
+    /// The compiler's name in messages.
     fn name(&self) -> &'static str;
 
     fn options(&self, target: &str) -> Vec<String>;
 
-    /// Refuses a target that the compiler would not survive. It runs once the compiler has made a program.
+    /// Refuses a target that would crash the compiler. It is called after the program has been created.
     fn check_target(&self, _target: &str) -> Result<()> {
         Ok(())
     }
@@ -43,7 +43,7 @@ pub(super) trait Toolchain: Sync {
         false
     }
 
-    /// The error for a code of this compiler's own.
+    /// Explains an error code that only this compiler has.
     fn explain(&self, _code: c_int, _library: Library) -> Option<Error> {
         None
     }
@@ -62,7 +62,7 @@ impl Compiler {
         &self.target
     }
 
-    /// A text that changes whenever the compiler's output might. A version number alone may not follow the releases.
+    /// A text that changes whenever the compiler's output might. Two releases can report the same version number.
     pub(crate) fn identity(&self) -> String {
         let (mut major, mut minor) = (0, 0);
         // SAFETY: the call stores two `int`s. If it fails, the file still tells releases apart.
@@ -105,7 +105,7 @@ impl Compiler {
                 })
             });
             let destroyed = call!(calls.destroy, &mut program).map_err(|failure| {
-                // The call fails all the same, but a second try may save the memory.
+                // The call fails all the same, but a second try may still free the memory.
                 (calls.destroy.function)(&mut program);
                 self.explain(failure, "")
             });
@@ -125,7 +125,7 @@ impl Compiler {
         let text = unsafe { c_text((self.calls.error_text.function)(code)) };
         error!(
             FERRY_ERROR_DRIVER,
-            "{call} returned {text} ({code}) for {}; check that {} is whole and knows that target. {log}",
+            "{call} returned {text} ({code}) for {}; check that {} is intact and knows that target. {log}",
             self.target,
             self.toolchain.name()
         )

@@ -10,10 +10,6 @@ pub(crate) struct Event {
 }
 
 impl Event {
-    pub(crate) fn gpu(&self) -> &'static Gpu {
-        self.gpu
-    }
-
     pub(crate) fn wait(&self) -> Result<()> {
         // SAFETY: the event is alive.
         self.gpu.in_context(|calls| unsafe { call!(calls.event_wait, self.raw) })
@@ -32,13 +28,17 @@ impl Event {
         Ok(self.gpu.none_if(driver::NOT_READY, unsafe { call!(calls.event_query, self.raw) })?.is_some())
     }
 
-    pub(crate) fn seconds_since(&self, start: &Self) -> Result<f64> {
+    /// Returns `None` if the events are on different devices.
+    pub(crate) fn seconds_since(&self, start: &Self) -> Result<Option<f64>> {
+        if !std::ptr::eq(self.gpu, start.gpu) {
+            return Ok(None);
+        }
         let mut milliseconds = 0.0;
         self.gpu.in_context(|calls| {
-            // SAFETY: both events are alive, and the call stores one `float`.
+            // SAFETY: both events are alive and of this device, and the call stores one `float`.
             unsafe { call!(calls.event_milliseconds, &mut milliseconds, start.raw, self.raw) }
         })?;
-        Ok(f64::from(milliseconds) * 1e-3)
+        Ok(Some(f64::from(milliseconds) * 1e-3))
     }
 }
 

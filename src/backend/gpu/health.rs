@@ -1,4 +1,4 @@
-//! Faults: which kernels are under suspicion, and telling of it once.
+//! Records a device's fault, names the kernels that may have caused it, and reports it in full once.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,12 +9,12 @@ use parking_lot::Mutex;
 use crate::backend::Properties;
 use crate::base::error::{Error, Result, error};
 
-/// The most launches kept; a program that waits only through the vendor's API never clears them.
-const SUSPECTS: usize = 16;
+/// The most launches that are remembered. A program that waits only through the vendor's API never clears them.
+const MAX_UNCONFIRMED: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Health {
-    /// Kernels not yet seen to finish, with their streams.
+    /// The kernels that are not yet known to have finished, each with its stream.
     unconfirmed: Mutex<Vec<(usize, Arc<str>)>>,
     fault: OnceCell<String>,
     reported: AtomicBool,
@@ -24,7 +24,7 @@ impl Health {
     pub(super) fn launched(&self, stream: usize, kernel: &Arc<str>) {
         let mut unconfirmed = self.unconfirmed.lock();
         if !unconfirmed.iter().any(|(on, name)| *on == stream && name == kernel) {
-            if unconfirmed.len() == SUSPECTS {
+            if unconfirmed.len() == MAX_UNCONFIRMED {
                 unconfirmed.remove(0);
             }
             unconfirmed.push((stream, kernel.clone()));
@@ -55,7 +55,7 @@ impl Health {
         if self.is_lost() { Err(self.report(properties)) } else { Ok(()) }
     }
 
-    /// The whole story the first time, and a line after that.
+    /// Returns the full message the first time, and a short one after that.
     #[cold]
     pub(super) fn report(&self, properties: &Properties) -> Error {
         match self.fault.get() {

@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use super::table::Call;
 
-/// How a type crosses the C boundary, beyond its own size.
+/// What must match, besides the size, for two types to be interchangeable in a C call.
 pub(crate) trait Abi {
-    /// The size of what a typed pointer points to; 0 for values, text and opaque handles.
+    /// The size of what a typed pointer points to. It is 0 for values, text and opaque handles.
     const POINTEE: usize = 0;
 }
 
@@ -51,7 +51,8 @@ macro_rules! arities {
                 function: unsafe extern "C" fn($($theirs),*) -> S,
             ) -> Call<unsafe extern "C" fn($($ours),*) -> R> {
                 const { assert!(agree::<R, S>() $(&& agree::<$ours, $theirs>())*, "a signature differs from the vendor crate's") };
-                // SAFETY: it is a C function, and each argument and the result is an integer or pointer of the same size.
+                // SAFETY: it is a C function, and each argument and the result is an integer or pointer of the same
+                // size.
                 Call { name, function: unsafe { std::mem::transmute_copy(&function) } }
             }
         }

@@ -48,14 +48,14 @@ pub(crate) struct Gpu {
     handle: c_int,
     properties: Properties,
     details: Details,
-    /// Opened at first use, so that an MPI rank pays only for its own card.
+    /// The context is opened at first use, so that an MPI rank opens one only on its own card.
     context: OnceCell<usize>,
     health: health::Health,
     /// Streams for synchronous calls. Each call takes its own, so a long copy delays no other thread.
     idle_streams: Mutex<Vec<VendorStream>>,
-    /// By ordinal: whether this device can reach that one's memory.
+    /// For each other device's ordinal, whether this device can access its memory.
     peers: Mutex<BTreeMap<c_int, bool>>,
-    /// What the driver refused to take back, for [`Gpu::trim`] to offer again.
+    /// The resources that the driver failed to release. [`Gpu::trim`] tries again.
     unreleased: Mutex<Vec<Resource>>,
 }
 
@@ -69,43 +69,43 @@ enum Resource {
 }
 
 impl Gpu {
-    /// How well code for `target` suits this device, higher being better; `None` if it cannot run here.
-    pub(crate) fn fit(&self, target: &str) -> Option<u32> {
-        self.vendor.fit(target, &self.properties.architecture)
+    /// Ranks code for `target` on this device. Higher is better, and `None` means that it cannot run here.
+    pub(crate) fn rank(&self, target: &str) -> Option<u32> {
+        self.vendor.rank(target, &self.properties.architecture)
     }
 
-    /// The compiler whose code best suits this device and its driver.
+    /// Returns the best compiler for this device and its driver.
     pub(crate) fn compiler(&self) -> Result<Compiler> {
         // At exit the compiler's destructors may have run. Then so have the driver's, and this fails.
         self.in_context(|_| Ok(()))?;
         self.vendor.compiler_for_device(&self.properties.architecture, self.driver_major)
     }
 
-    /// For a card that is too old for the built-in kernels: the oldest architecture that has them.
-    pub(crate) fn builtins_need(&self) -> Option<&'static str> {
-        self.details.builtins_need
+    /// If this card is too old for the built-in kernels, returns the oldest architecture that can run them.
+    pub(crate) fn min_builtin_architecture(&self) -> Option<&'static str> {
+        self.details.min_builtin_architecture
     }
 
     pub(crate) fn same_vendor(&self, other: &Self) -> bool {
         self.vendor.name() == other.vendor.name()
     }
 
-    /// Whether other processes share the context, and would suffer if this one ended with work queued.
+    /// Whether other processes share the context, and could fail if this one exited with work queued.
     pub(crate) fn has_shared_context(&self) -> bool {
-        self.details.shared_through.is_some()
+        self.details.sharing_service.is_some()
     }
 
     pub(crate) fn is_lost(&self) -> bool {
         self.health.is_lost()
     }
 
-    /// Fails once the device is lost.
+    /// Fails if a fault has made the device unusable.
     #[inline]
     pub(crate) fn check_health(&self) -> Result<()> {
         self.health.check(&self.properties)
     }
 
-    /// What the driver knows of an address.
+    /// Asks the driver which memory an address is in. The address is not accessed.
     pub(crate) fn locate(&self, address: usize) -> Result<Option<ForeignMemory>> {
         self.in_context(|_| self.driver.locate(address, self.ordinal))
     }
@@ -115,17 +115,17 @@ impl Gpu {
         Ok(end.gpu.is_none() && self.driver.locate(end.address, self.ordinal)?.is_none())
     }
 
-    /// Gives back everything that is held only to be fast.
+    /// Releases everything that is cached for speed.
     pub(crate) fn trim(&self) {
         drop(std::mem::take(&mut *self.idle_streams.lock()));
         let unreleased = std::mem::take(&mut *self.unreleased.lock());
         for resource in unreleased {
-            // SAFETY: its owner gave it up, and the driver has not taken it yet.
+            // SAFETY: its owner has dropped it, and the driver has not released it yet.
             unsafe { self.release_resource(resource) };
         }
     }
 
-    /// Runs driver calls with this device current, and leaves the thread as it was found.
+    /// Runs driver calls with this device current, and then restores the thread's current device.
     fn in_context<T>(&self, work: impl FnOnce(&Calls) -> DriverResult<T>) -> Result<T> {
         self.check_health()?;
         self.try_in_context(work).map_err(|failure| self.explain(failure))
@@ -133,7 +133,8 @@ impl Gpu {
 
     fn try_in_context<T>(&self, work: impl FnOnce(&Calls) -> DriverResult<T>) -> DriverResult<T> {
         let context = self.context()?;
-        let saved = self.driver.enter(context)?;
+        // SAFETY: this driver opened the context.
+        let saved = unsafe { self.driver.enter(context) }?;
         let result = work(self.driver.calls());
         // The work is done and its result must not be lost, so a failure here is only a warning.
         if let Err(failure) = self.driver.leave(context, saved) {
@@ -189,25 +190,26 @@ impl Gpu {
     }
 
     fn record_fault(&self, DriverError { call, code }: DriverError) {
-        let blame_others = |service| format!(". Under {service}, the fault may be another client's");
-        let others = self.details.shared_through.map(blame_others).unwrap_or_default();
+        let mention_others = |service| format!(". Under {service}, the fault may be another client's");
+        let others = self.details.sharing_service.map(mention_others).unwrap_or_default();
         self.health.record_fault(format!("{call} returned {}{others}", self.driver.describe(code)));
     }
 
-    /// For failures that no call can return. A lost device and a driver that has shut down stay quiet.
+    /// Prints a warning for a failure that no call can return, unless the device is lost or the driver has shut down.
+    /// Returns whether it printed one.
     #[cold]
     fn warn(&self, failure: DriverError, consequence: &str) -> bool {
         if driver::FAULTS.contains(&failure.code) {
             self.record_fault(failure);
         }
-        let worth_saying = failure.code != driver::SHUT_DOWN && !self.health.is_lost();
-        if worth_saying {
+        let should_warn = failure.code != driver::SHUT_DOWN && !self.health.is_lost();
+        if should_warn {
             print_line(format_args!("warning: {}; {consequence}", self.explain(failure)));
         }
-        worth_saying
+        should_warn
     }
 
-    /// Gives a resource back to the driver, and returns whether the driver took it.
+    /// Releases a resource, and returns whether that succeeded.
     ///
     /// # Safety
     /// The caller owns the resource, and nothing uses it any more.
@@ -228,33 +230,33 @@ impl Gpu {
         result.is_ok()
     }
 
-    /// Whether this device can reach `peer`'s memory, enabling that the first time.
-    fn reaches(&self, peer: &Self) -> Result<bool> {
-        let Some(can_access) = self.driver.calls().can_access_peer.as_ref() else { return Ok(false) };
+    /// Whether this device can access the memory of `peer`, a device of the same vendor. The first call enables that.
+    fn can_access(&self, peer: &Self) -> Result<bool> {
+        let Some(query) = self.driver.calls().can_access_peer.as_ref() else { return Ok(false) };
+        assert!(self.same_vendor(peer));
         let mut peers = self.peers.lock();
         if let Some(&known) = peers.get(&peer.ordinal) {
             return Ok(known);
         }
-        let reaches = self.in_context(|_| {
+        let has_access = self.in_context(|_| {
             let mut can = 0;
             // SAFETY: the call stores one `int`.
-            unsafe { call!(can_access, &mut can, self.handle, peer.handle) }?;
+            unsafe { call!(query, &mut can, self.handle, peer.handle) }?;
             if can != 0 {
-                self.none_if(driver::PEER_ALREADY_ENABLED, self.driver.enable_peer(peer.context()?))?;
+                // SAFETY: the devices have one driver, which opened the context.
+                self.none_if(driver::PEER_ALREADY_ENABLED, unsafe { self.driver.enable_peer(peer.context()?) })?;
             }
             Ok(can != 0)
         })?;
-        peers.insert(peer.ordinal, reaches);
-        Ok(reaches)
+        peers.insert(peer.ordinal, has_access);
+        Ok(has_access)
     }
-}
 
-impl Gpu {
     pub(crate) fn properties(&self) -> &Properties {
         &self.properties
     }
 
-    /// `None` when memory has run out.
+    /// Returns `None` when memory has run out.
     pub(super) fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Option<usize>> {
         self.in_context(|calls| {
             let mut address = 0;

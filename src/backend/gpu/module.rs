@@ -11,7 +11,7 @@ use crate::base::error::{Result, fail};
 pub(crate) struct Module {
     gpu: &'static Gpu,
     raw: usize,
-    /// A driver may keep a pointer to it, through which its loader, profilers and debuggers read.
+    /// The code stays here, since a driver may keep a pointer to it for its loader, profilers and debuggers.
     image: Vec<u64>,
 }
 
@@ -19,13 +19,13 @@ pub(crate) struct Module {
 pub(crate) struct Function {
     _module: Arc<Module>,
     pub(super) raw: usize,
-    /// What messages call it.
+    /// The kernel's name in messages.
     pub(super) name: Arc<str>,
 }
 
 impl Module {
-    /// Loads code that was compiled for `target`. The status is `FERRY_ERROR_VERSION` if the driver will not finish
-    /// portable code, where machine code may still load.
+    /// Loads code that was compiled for `target`. The status is `FERRY_ERROR_VERSION` if the driver cannot compile
+    /// intermediate code such as PTX. Machine code may then still load.
     pub(crate) fn load(gpu: &'static Gpu, image: &[u8], target: &str) -> Result<Arc<Self>> {
         // A text image must end in a NUL, and ELF readers expect alignment.
         let mut aligned = vec![0u64; image.len() / 8 + 1];
@@ -34,7 +34,7 @@ impl Module {
 
         gpu.check_health()?;
         let mut raw = 0;
-        // SAFETY: the image is whole, and stays in place until the module is unloaded.
+        // SAFETY: the image is a compiler's complete output, and stays in place until the module is unloaded.
         let result = gpu.try_in_context(|calls| unsafe { call!(calls.module_load, &mut raw, aligned.as_ptr().cast()) });
         let Err(failure) = result else { return Ok(Arc::new(Self { gpu, raw, image: aligned })) };
         let (general, Properties { name, architecture, .. }) = (gpu.explain(failure), &gpu.properties);
@@ -47,7 +47,7 @@ impl Module {
         Err(gpu.driver.explain_load(failure.code, image, &gpu.properties).unwrap_or(general))
     }
 
-    /// `None` if the module has no such entry.
+    /// Returns `None` if the module has no such entry.
     pub(crate) fn function(self: &Arc<Self>, entry: &str, name: &str) -> Result<Option<Function>> {
         let Ok(entry) = CString::new(entry) else { return Ok(None) };
         let mut raw = 0;

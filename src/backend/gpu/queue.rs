@@ -1,4 +1,4 @@
-//! Ordered work on a GPU.
+//! A queue of work on a GPU.
 
 use std::sync::Arc;
 
@@ -9,13 +9,14 @@ use super::{Event, Gpu, VendorStream};
 use crate::backend::Transfer;
 use crate::base::error::Result;
 
-/// Ordered after the vendor's default stream, where a program's own copies and BLAS calls go.
+/// A blocking stream is ordered after the vendor's default stream, where a program's own copies and BLAS calls go.
 const BLOCKING: u32 = 0;
 const NON_BLOCKING: u32 = 1;
 /// The device number that means the host, in a prefetch.
 const HOST: i32 = -1;
-/// Pageable rows that span more than this many times their bytes are packed, where the driver would pin the span.
-const SPARSE: usize = 2;
+/// Some drivers pin pageable memory from a copy's first row to its last. If that span is more than this many times the
+/// bytes that are copied, the rows are packed on the host instead.
+const MAX_SPAN_RATIO: usize = 2;
 
 /// An immediate queue has no stream of its own: each piece of work borrows an idle one, and is waited for.
 pub(crate) struct Queue {
@@ -48,7 +49,7 @@ impl Queue {
     }
 
     /// Runs `work` on the queue's stream, and then `finish`, before another call can borrow that stream.
-    /// On an immediate queue, the work is over by then.
+    /// On an immediate queue, the work has finished by then.
     fn with_stream<T>(&self, work: impl FnOnce(&VendorStream) -> Result<T>, finish: impl FnOnce(T)) -> Result<()> {
         self.gpu.in_context(|_| {
             if let Some(stream) = &self.stream {
@@ -68,10 +69,10 @@ impl Queue {
     }
 
     /// Lets `launch` queue kernels, and gives it the address of `scratch_bytes` of device memory that only they use.
-    /// That memory is divided equally among `results`, and afterwards each gets the start of its part.
+    /// That memory is divided equally among `results`, and afterwards each gets the value at the start of its part.
     ///
     /// # Safety
-    /// The results' variables stay writable until the queue has passed this work.
+    /// Each result's part has at least 8 bytes, and its variable stays writable until this work has finished.
     pub(crate) unsafe fn launch(
         &self,
         scratch_bytes: usize,
@@ -101,7 +102,7 @@ impl Queue {
         self.stream.as_ref().map_or(Ok(()), |stream| self.gpu.in_context(|_| stream.wait()))
     }
 
-    /// Waits where no failure can be returned. A fault is kept for the next call to report.
+    /// Waits, for a caller that cannot report a failure. A fault is kept for the next call to report.
     pub(crate) fn drain(&self) {
         let Some(stream) = self.stream.as_ref().filter(|_| !self.gpu.health.is_lost()) else { return };
         let wait = || self.gpu.try_in_context(|_| stream.wait());
@@ -120,7 +121,7 @@ impl Queue {
         Ok(self.gpu.in_context(|calls| self.gpu.none_if(driver::NOT_READY, query(calls)))?.is_some())
     }
 
-    /// Whether the driver can make this copy on this queue, with no staging by us.
+    /// Whether the driver can make this copy on this queue, without a staging buffer of ferry's.
     pub(crate) fn can_copy(&self, transfer: &Transfer) -> Result<bool> {
         let is_ours = |gpu: Option<&Gpu>| gpu.is_some_and(|gpu| std::ptr::eq(gpu, self.gpu));
         match (transfer.dst.gpu, transfer.src.gpu) {
@@ -128,7 +129,7 @@ impl Queue {
             (Some(dst), Some(src)) if !std::ptr::eq(dst, src) => {
                 let peer = if is_ours(Some(dst)) { src } else { dst };
                 let has_call = dst.same_vendor(src) && self.gpu.driver.has_peer_copies();
-                Ok(has_call && (self.gpu.reaches(peer)? || transfer.axes.is_empty()))
+                Ok(has_call && (self.gpu.can_access(peer)? || transfer.axes.is_empty()))
             }
             _ => Ok(!self.would_pin_gaps(transfer)?),
         }
@@ -140,14 +141,15 @@ impl Queue {
         }
         let [dst_span, src_span] = transfer.spans();
         let (host, span) = if transfer.src.gpu.is_none() { (transfer.src, src_span) } else { (transfer.dst, dst_span) };
-        let sparse = host.gpu.is_none() && span / SPARSE > transfer.bytes();
+        let sparse = host.gpu.is_none() && span / MAX_SPAN_RATIO > transfer.bytes();
         Ok(sparse && self.gpu.in_context(|_| self.gpu.is_pageable(host))?)
     }
 
     /// # Safety
-    /// [`Self::can_copy`] holds, and both ends stay valid until the queue has passed the copy.
+    /// [`Self::can_copy`] holds, and both ends stay valid until the copy has finished.
     pub(crate) unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
-        // A pageable source may be read as early as the call, and is the caller's again when that returns.
+        // A driver may read a pageable source during the call, so queued results must be stored in it first. A driver
+        // that reads it later must be waited for, since the caller may change it once this returns.
         let needs_early_wait = self.stream.is_some() && results::any_undelivered();
         let needs_late_wait =
             self.stream.is_some() && self.gpu.details.pins_strided_copies && !transfer.axes.is_empty();
@@ -163,7 +165,7 @@ impl Queue {
     }
 
     /// # Safety
-    /// The range is this device's memory until the queue has passed the fill.
+    /// The range is this device's memory until the fill has finished.
     pub(crate) unsafe fn fill(&self, address: usize, value: u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         self.submit(|stream| unsafe { call!(stream.calls().fill, address, value, bytes, stream.raw) })
@@ -189,8 +191,13 @@ impl Queue {
         Ok(event.expect("the work above succeeded"))
     }
 
+    /// Holds later work back until `event`. A stream cannot wait for another vendor's event, so the calling thread
+    /// does.
     pub(crate) fn wait_for(&self, event: &Event) -> Result<()> {
-        // SAFETY: both handles are alive, and the driver keeps what it needs of the event.
+        if !self.gpu.same_vendor(event.gpu) {
+            return event.wait();
+        }
+        // SAFETY: both handles are alive and of one driver, which keeps what it needs of the event.
         self.submit(|stream| unsafe { call!(stream.calls().stream_wait_event, stream.raw, event.raw, 0) })
     }
 }

@@ -1,7 +1,8 @@
-//! A launch's reductions, on their way to the host's variables.
+//! Copies the results of a launch's reductions to the host's variables.
 //!
-//! A copy into pageable memory blocks the caller until the stream has caught up. So the results go to pinned memory,
-//! all in one copy, and the host stores them in the variables: after the wait, or in a callback that keeps its place in the stream.
+//! A copy into pageable memory blocks the caller until the stream's earlier work has finished. So the results go to
+//! pinned memory, all in one copy, and the host then stores them in the variables. It does so after waiting for the
+//! stream, or in a callback that runs in stream order.
 
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,21 +13,21 @@ use super::table::{DriverResult, call};
 use super::{PINNED_PORTABLE_AND_MAPPED, VendorStream};
 use crate::backend::{Axis, Endpoint, MemoryKind, Transfer};
 
-/// The room for one result.
+/// The bytes that one result takes in the pinned page.
 const SLOT: usize = 8;
-/// One page, which holds more results than a kernel can have parameters.
+/// One page holds more results than a kernel can have parameters.
 const PAGE_BYTES: usize = 4096;
 
-/// Callbacks that are queued, on any device.
+/// The number of queued callbacks, on all devices.
 static UNDELIVERED: AtomicUsize = AtomicUsize::new(0);
 
-/// Where a result goes.
+/// The variable that gets a result.
 #[derive(Clone, Copy)]
 pub(crate) struct HostVariable {
     pub(crate) address: usize,
-    /// At most [`SLOT`].
+    /// This is at most [`SLOT`].
     pub(crate) bytes: usize,
-    /// `None` for pageable memory.
+    /// This is `None` for pageable memory.
     pub(crate) kind: Option<MemoryKind>,
 }
 
@@ -42,11 +43,11 @@ pub(super) fn any_undelivered() -> bool {
 }
 
 impl VendorStream {
-    /// Queues the copy of the results. `None` if they go straight to their variables.
+    /// Queues the copy of the results. Returns `None` if they go straight to their variables.
     ///
     /// # Safety
-    /// The variables stay writable until the stream has passed this point. Each has a row of device memory, from `rows`
-    /// on, which starts with its result.
+    /// The variables stay writable until this work has finished. Device memory at `rows` has a row of at least
+    /// [`SLOT`] bytes for each variable, which starts with its result.
     pub(super) unsafe fn download(
         &self,
         variables: &[HostVariable],
@@ -79,13 +80,14 @@ impl VendorStream {
         Ok(Some(Delivery { page, variables: variables.into() }))
     }
 
-    /// Drivers hold a stream's later work, and every wait for it, until a callback has returned.
+    /// Stores the results in stream order. Drivers hold back a stream's later work, and every wait for it, until a
+    /// callback has returned.
     ///
     /// # Safety
-    /// The variables stay writable until the stream has passed this point.
+    /// The variables stay writable until this work has finished.
     pub(super) unsafe fn deliver_in_order(&self, delivery: Delivery) -> DriverResult {
         unsafe extern "C" fn deliver(_stream: usize, status: c_int, delivery: *mut c_void) {
-            // SAFETY: the driver calls this once, with the box from below, when the copy into the page is over.
+            // SAFETY: the driver calls this once, with the box from below, when the copy into the page has finished.
             unsafe {
                 let delivery = Box::from_raw(delivery.cast::<Delivery>());
                 if status == 0 {
@@ -107,8 +109,8 @@ impl VendorStream {
             delivery = unsafe { Box::from_raw(lent) };
             self.gpu.driver.clear_last_error();
         }
-        // A driver may lack callbacks, or refuse them with no stated code. A wait gives the same results, or the fault.
-        // SAFETY: the caller's promise, and the wait has brought the results.
+        // A driver may lack callbacks, or refuse them with an undocumented code. Waiting gives the same results.
+        // SAFETY: the caller's promise, and after the wait the page holds the results.
         self.wait().map(|()| unsafe { delivery.store() })
     }
 }

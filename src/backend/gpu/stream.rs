@@ -22,7 +22,8 @@ pub(crate) struct VendorStream {
     pub(super) raw: usize,
     /// Whether ferry created it, and so destroys it.
     owned: bool,
-    /// Device memory for partial results, empty until it is needed. The stream's order keeps its users apart.
+    /// Device memory for partial results, which is empty until it is needed. Launches on one stream never overlap, so
+    /// they can all use it.
     scratch: Mutex<Range<usize>>,
     /// The address of pinned memory through which results reach the host, once it has been allocated.
     pub(super) result_page: OnceCell<usize>,
@@ -32,14 +33,14 @@ pub(crate) struct VendorStream {
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
     pub(crate) blocks: [u32; 3],
-    /// Those of each block.
+    /// The threads of each block.
     pub(crate) threads: [u32; 3],
     /// The dynamic shared memory of each block.
     pub(crate) shared_bytes: usize,
 }
 
 impl Grid {
-    /// One row of blocks, each one row of threads, with no dynamic shared memory.
+    /// A 1-D grid of 1-D blocks, with no dynamic shared memory.
     pub(crate) fn linear(blocks: usize, threads: usize) -> Self {
         Self { blocks: [blocks as u32, 1, 1], threads: [threads as u32, 1, 1], shared_bytes: 0 }
     }
@@ -68,13 +69,13 @@ impl VendorStream {
         unsafe { call!(self.calls().stream_wait, self.raw) }.inspect(|()| self.gpu.health.finished(self.raw))
     }
 
-    /// Part of a failed call's work may be queued, and must not outlive the call. The first error is the one to report.
+    /// Waits for whatever a failed call has queued, which must not outlive the call. Only the first error is reported.
     pub(super) fn wait_after_failure(&self) {
         let _ = self.wait();
     }
 
-    /// At least `bytes` of device memory, for the work that is queued while the result lives.
-    /// To give more than ever before, it waits for the stream.
+    /// Returns at least `bytes` of device memory, for the work that is queued while the guard lives. To grow that
+    /// memory, it waits for the stream. If the device is full, it empties the pools and tries again.
     pub(super) fn scratch(&self, bytes: usize) -> DriverResult<MutexGuard<'_, Range<usize>>> {
         let mut scratch = self.scratch.lock();
         if scratch.len() < bytes {
@@ -121,13 +122,14 @@ impl VendorStream {
     }
 
     /// # Safety
-    /// The driver can make this copy, and both ends stay valid until the stream has passed it.
+    /// The driver can make this copy, and both ends stay valid until it has finished.
     pub(super) unsafe fn copy(&self, transfer: &Transfer) -> DriverResult {
         let mut outer = transfer.axes.clone();
         let max_pitch = self.gpu.details.max_pitch;
         let pitchable =
             |axis: &Axis| [axis.dst_stride, axis.src_stride].iter().all(|s| (transfer.width..=max_pitch).contains(s));
-        // The driver takes rows and slices; slices must be whole rows apart. Other axes become calls.
+        // One 3-D copy covers two axes: its rows, and its slices, which must be a whole number of rows apart.
+        // The other axes are looped over.
         let follows = |rows: &Axis, slices: &Axis| {
             let whole = |slice: usize, row: usize| slice.is_multiple_of(row) && slice / row >= rows.count;
             whole(slices.dst_stride, rows.dst_stride) && whole(slices.src_stride, rows.src_stride)
@@ -138,11 +140,11 @@ impl VendorStream {
             .filter(|&rows| pitchable(&outer[rows]))
             .max_by_key(rows_covered)
             .map(|rows| (rows, slices_of(rows)));
-        let block = best.map(|(rows, slices)| (slices.map(|at| outer.remove(at)), outer.remove(rows)));
+        let pitched_axes = best.map(|(rows, slices)| (slices.map(|at| outer.remove(at)), outer.remove(rows)));
 
         strides::walk(&outer, transfer.dst.address, transfer.src.address, &mut |dst, src| {
             let (dst, src) = (Endpoint { address: dst, ..transfer.dst }, Endpoint { address: src, ..transfer.src });
-            let Some((slices, rows)) = block else {
+            let Some((slices, rows)) = pitched_axes else {
                 // SAFETY: the caller's promise covers each row.
                 return unsafe { self.copy_row(dst, src, transfer.width) };
             };
@@ -154,13 +156,13 @@ impl VendorStream {
             };
             let (dst, src) = (pitched(dst, |axis| axis.dst_stride), pitched(src, |axis| axis.src_stride));
             let extent = [transfer.width, rows.count, slices.map_or(1, |slices| slices.count)];
-            // SAFETY: the caller's promise covers each block.
+            // SAFETY: the caller's promise covers each 3-D copy.
             unsafe { self.gpu.driver.copy_3d(dst, src, extent, self.raw) }
         })
     }
 
     /// # Safety
-    /// The driver can make this copy, and both ends stay valid until the stream has passed it.
+    /// The driver can make this copy, and both ends stay valid until it has finished.
     unsafe fn copy_row(&self, dst: Endpoint, src: Endpoint, bytes: usize) -> DriverResult {
         let copy = match (dst.gpu, src.gpu) {
             (Some(to), Some(from)) if !std::ptr::eq(to, from) => {

@@ -42,10 +42,10 @@ impl<F: Copy> Entry for Option<Call<F>> {
     }
 }
 
-/// Declares a table. The entries after `optional:` are `Option`s, so a library that lacks one still serves.
+/// Declares a table. The entries after `optional:` are `Option`s, so a library that lacks one can still be used.
 ///
 /// Functions return a code unless they say otherwise. Codes are plain integers, since newer drivers return values that
-/// no enum of ours would know. Handles and addresses are `usize`.
+/// an enum here would lack. Handles and addresses are `usize`.
 macro_rules! table {
     ($(#[$doc:meta])* $vis:vis struct $name:ident {
         $($field:ident($($arg:ty),*) $(-> $result:ty)?;)*
@@ -81,7 +81,8 @@ macro_rules! call {
 
 pub(crate) use {call, load_table, table};
 
-/// An optional entry that the caller knows to be there. If it is not, the call fails as a driver's would.
+/// Returns an optional entry that the caller expects to exist. If it is missing, the error is a driver's "not
+/// supported".
 pub(crate) fn required<F>(entry: &Option<Call<F>>) -> DriverResult<&Call<F>> {
     const NOT_SUPPORTED: c_int = 801;
     entry.as_ref().ok_or(DriverError { call: "a call that this driver lacks", code: NOT_SUPPORTED })

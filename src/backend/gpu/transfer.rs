@@ -9,7 +9,7 @@ use crate::backend::Axis;
 #[derive(Clone, Copy)]
 pub(crate) struct Endpoint {
     pub(crate) address: usize,
-    /// `None` for memory that the CPU can touch.
+    /// This is `None` for memory that the CPU can access.
     pub(crate) gpu: Option<&'static Gpu>,
 }
 
@@ -34,7 +34,7 @@ impl Transfer {
         Self { dst, src, width: bytes, axes: SmallVec::new() }
     }
 
-    /// Merges the axes that follow on from one another, so that rows are as long and as few as can be.
+    /// Merges axes that are contiguous with one another, so that the rows are as long and as few as possible.
     pub(crate) fn strided(dst: Endpoint, src: Endpoint, element: usize, axes: impl IntoIterator<Item = Axis>) -> Self {
         let mut transfer = Self::contiguous(dst, src, element);
         for axis in axes.into_iter().filter(|axis| axis.count > 1) {
@@ -54,7 +54,7 @@ impl Transfer {
         self.axes.iter().fold(self.width, |bytes, axis| bytes * axis.count)
     }
 
-    /// The bytes from the first to the last, of the destination and of the source.
+    /// Returns the bytes that the destination and the source each span, gaps included.
     pub(crate) fn spans(&self) -> [usize; 2] {
         self.axes.iter().fold([self.width; 2], |[dst, src], axis| {
             [dst + (axis.count - 1) * axis.dst_stride, src + (axis.count - 1) * axis.src_stride]

@@ -1,4 +1,4 @@
-//! All that the shared GPU code asks of a vendor's folder.
+//! The interface that each vendor's folder implements.
 
 use super::compiler::Compiler;
 use super::driver::{Driver, Unusable};
@@ -11,12 +11,12 @@ pub(super) trait Vendor: Sync {
 
     fn load_driver(&self) -> Result<Box<dyn Driver>, Unusable>;
 
-    /// How well code for `target` suits a device of this architecture, higher being better; `None` if it cannot run there.
-    fn fit(&self, target: &str, architecture: &str) -> Option<u32>;
+    /// Ranks code for `target` on a device of this architecture. Higher is better, and `None` means that it cannot run.
+    fn rank(&self, target: &str, architecture: &str) -> Option<u32>;
 
-    /// The compiler for a target, which needs no GPU; `None` if the target is not this vendor's.
+    /// Returns the compiler for a target, or `None` if the target is not this vendor's. It needs no GPU.
     fn compiler_for_target(&self, target: &str) -> Option<Result<Compiler>>;
 
-    /// The compiler whose code best suits a device of this architecture, under a driver of this major version.
+    /// Returns the best compiler for a device of this architecture, with a driver of this major version.
     fn compiler_for_device(&self, architecture: &str, driver_major: u32) -> Result<Compiler>;
 }

@@ -1,4 +1,4 @@
-//! The list of vendors, and the devices that their drivers find. No other shared file names a vendor.
+//! The list of vendors, and the devices that their drivers find. No other shared GPU code names a vendor.
 
 use std::ffi::c_int;
 
@@ -16,9 +16,10 @@ use crate::base::library::buffer_text;
 
 const VENDORS: &[&dyn Vendor] = &[&cuda::Cuda, &hip::Hip];
 
-/// The devices of the back end called `name`, at least one; `None` if that is no GPU's. The driver is never stopped.
+/// Starts the driver of the back end called `name`, and returns its devices, of which there is at least one.
+/// Returns `None` if no vendor has that name. The driver is never stopped.
 ///
-/// Threads that come together may each ask the driver. None waits for another, which may be waiting for the loader.
+/// Concurrent callers may each query the driver. None waits for another, which may be waiting for the dynamic loader.
 pub(crate) fn discover(name: &str) -> Option<Result<&'static [Gpu], &'static Unusable>> {
     static FOUND: [OnceBox<Result<Vec<Gpu>, Unusable>>; VENDORS.len()] = [const { OnceBox::new() }; _];
     let (&vendor, found) = VENDORS.iter().zip(&FOUND).find(|(vendor, _)| vendor.name() == name)?;
@@ -29,7 +30,7 @@ pub(crate) fn discover(name: &str) -> Option<Result<&'static [Gpu], &'static Unu
     Some(found.get_or_init(|| Box::new(start())).as_deref())
 }
 
-/// `None` if no vendor has a target of that name.
+/// Returns `None` if no vendor has a target of that name.
 pub(crate) fn compiler_for_target(target: &str) -> Option<Result<Compiler>> {
     VENDORS.iter().find_map(|vendor| vendor.compiler_for_target(target))
 }

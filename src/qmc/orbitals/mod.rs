@@ -44,7 +44,7 @@ struct State {
 
 struct Aos {
     tables: Tables,
-    /// Set when the basis gets other tables, or is destroyed.
+    /// This is set when the basis gets other tables, or is destroyed.
     is_outdated: AtomicBool,
 }
 
@@ -61,7 +61,7 @@ struct Mos {
     tables: Tables,
 }
 
-/// All that one kind of orbital needs, in the form of one back end.
+/// The code and tables for one kind of orbital, on the CPU or on a GPU.
 type Tables = Code<Arc<cpu::Tables>, gpu::Tables>;
 
 /// What an evaluation gives for each point.
@@ -186,7 +186,7 @@ impl Basis {
         Ok(())
     }
 
-    /// Makes new tables, and puts them in place once the queued work is over. A failure leaves the old ones.
+    /// Makes new tables, and puts them in place once the queued work has finished. A failure leaves the old ones.
     pub(crate) fn change_accuracy(&self, change: impl FnOnce(Accuracy) -> Accuracy) -> Result<()> {
         let state = self.state.upgradable_read();
         let accuracy = change(state.accuracy);
@@ -278,7 +278,7 @@ impl InUse {
                 transp.escape_ascii()
             ),
         };
-        // The lock is held until the work is noted in `pending`, so that no change can slip in between.
+        // The lock is held until the work is recorded in `pending`, so that the tables cannot change in between.
         // AOs on the CPU need none, since their work holds its tables.
         let state = (quantity.is_molecular() || basis.device.gpu.is_some()).then(|| basis.state.read());
         let (tables, orbitals) = match &state {

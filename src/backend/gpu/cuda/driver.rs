@@ -8,7 +8,7 @@ use {crate::backend::gpu::linked::link_table as fill_table, cust::sys};
 
 use super::target::Target;
 use crate::backend::gpu::driver::{
-    Calls, Details, Driver, INVALID_VALUE, NO_DEVICE, Pitched, Unusable, masks_in_force,
+    Calls, Details, Driver, INVALID_VALUE, NO_DEVICE, Pitched, Unusable, visibility_masks,
 };
 #[cfg(not(feature = "cuda"))]
 use crate::backend::gpu::table::load_table as fill_table;
@@ -131,7 +131,7 @@ pub(super) fn load() -> Result<CudaDriver, Unusable> {
     })
 }
 
-/// `/dev/nvidiactl` proves nothing: libcuda creates it, card or no card, when root loads it.
+/// This ignores `/dev/nvidiactl`, which libcuda creates when root loads it, even without a card.
 fn card_present() -> bool {
     let names = |folder| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
     let is_card = |name: &str| name.strip_prefix("nvidia").is_some_and(|number| number.parse::<u32>().is_ok());
@@ -139,7 +139,7 @@ fn card_present() -> bool {
 }
 
 fn bind(library: Library) -> Result<CudaDriver, &'static str> {
-    // The `_v2` names matter: the bare ones resolve too, to entry points with 32-bit sizes.
+    // The names without `_v2` exist too, but their functions take 32-bit sizes.
     let calls = fill_table!(
         library,
         Calls {
@@ -199,7 +199,7 @@ fn bind(library: Library) -> Result<CudaDriver, &'static str> {
     Ok(CudaDriver { calls, own, uuids })
 }
 
-/// The versions that a PTX text declares: "PTX 8.8 from CUDA 12.9".
+/// Returns the versions that a PTX text declares, such as "PTX 8.8 from CUDA 12.9".
 fn ptx_origin(ptx: &[u8]) -> String {
     let text = String::from_utf8_lossy(ptx);
     let after = |marker: &str| text.split_once(marker)?.1.split([',', '\n']).next().map(str::trim);
@@ -207,13 +207,13 @@ fn ptx_origin(ptx: &[u8]) -> String {
     format!("PTX {}{release}", after(".version ").unwrap_or("of unknown version"))
 }
 
-/// For drivers before CUDA 12.3, which do not tell.
+/// Guesses whether MPS is on, for drivers before CUDA 12.3, which do not report it.
 fn mps_seems_on() -> bool {
     std::env::var_os("CUDA_MPS_PIPE_DIRECTORY").is_some() || Path::new("/tmp/nvidia-mps/control").exists()
 }
 
 impl CudaDriver {
-    /// A MIG instance's name, as `nvidia-smi -L` prints it; `None` for a whole card.
+    /// Returns a MIG instance's name, as `nvidia-smi -L` prints it, or `None` for a whole card.
     fn mig_instance(&self, device: c_int, name: &str) -> DriverResult<Option<String>> {
         let UuidCalls { of_card: Some(of_card), of_instance: Some(of_instance) } = &self.uuids else { return Ok(None) };
         let (mut card, mut instance) = ([0; 16], [0; 16]);
@@ -249,7 +249,7 @@ impl Driver for CudaDriver {
     }
 
     fn unusable(&self, DriverError { call, code }: DriverError) -> Unusable {
-        let masks = masks_in_force(&["CUDA_VISIBLE_DEVICES"]);
+        let masks = visibility_masks(&["CUDA_VISIBLE_DEVICES"]);
         let advice = match code {
             NO_DEVICE => {
                 format!("the driver sees no device; run `nvidia-smi`, and in a batch job ask for a GPU{masks}")
@@ -325,20 +325,20 @@ impl Driver for CudaDriver {
         Ok(Details {
             max_pitch: if self.own.copy_3d.is_some() { read(attribute::MAX_PITCH)? as usize } else { 0 },
             pins_strided_copies: false,
-            shared_through: under_mps.then_some("MPS"),
-            builtins_need: (capability < 60).then_some("sm_60"),
+            sharing_service: under_mps.then_some("MPS"),
+            min_builtin_architecture: (capability < 60).then_some("sm_60"),
         })
     }
 
-    /// The primary context, which the CUDA runtime and its libraries use too. It is never released.
+    /// Retains the primary context, which the CUDA runtime and its libraries use too. It is never released.
     fn open_context(&self, device: c_int) -> DriverResult<usize> {
         let mut context = 0;
         // SAFETY: the call stores one handle.
         unsafe { call!(self.own.retain_primary_context, &mut context, device) }.map(|()| context)
     }
 
-    fn enter(&self, context: usize) -> DriverResult<usize> {
-        // SAFETY: the context is retained for good.
+    unsafe fn enter(&self, context: usize) -> DriverResult<usize> {
+        // SAFETY: the caller's promise; a context is never released.
         unsafe { call!(self.own.push_context, context) }.map(|()| 0)
     }
 
@@ -351,8 +351,8 @@ impl Driver for CudaDriver {
         self.own.enable_peer.is_some() && self.own.copy_peer.is_some()
     }
 
-    fn enable_peer(&self, peer: usize) -> DriverResult {
-        // SAFETY: the context is retained for good.
+    unsafe fn enable_peer(&self, peer: usize) -> DriverResult {
+        // SAFETY: the caller's promise; a context is never released.
         unsafe { call!(required(&self.own.enable_peer)?, peer, 0) }
     }
 

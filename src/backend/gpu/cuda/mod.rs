@@ -22,8 +22,8 @@ impl Vendor for Cuda {
         Ok(Box::new(driver::load()?))
     }
 
-    fn fit(&self, target: &str, architecture: &str) -> Option<u32> {
-        Target::named(target)?.fit(Target::named(architecture)?.capability())
+    fn rank(&self, target: &str, architecture: &str) -> Option<u32> {
+        Target::named(target)?.rank(Target::named(architecture)?.capability())
     }
 
     fn compiler_for_target(&self, target: &str) -> Option<Result<Compiler>> {
@@ -37,7 +37,7 @@ impl Vendor for Cuda {
 
 #[test]
 fn code_runs_where_nvidia_says() {
-    let runs = |target, card| Cuda.fit(target, card).is_some();
+    let runs = |target, card| Cuda.rank(target, card).is_some();
     assert!(runs("sm_80", "sm_86") && runs("compute_60", "sm_90"));
     assert!(!runs("sm_86", "sm_80") && !runs("sm_80", "sm_90") && !runs("compute_90", "sm_80"));
     assert!(!runs("gfx90a", "sm_90"));

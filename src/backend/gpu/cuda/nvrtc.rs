@@ -12,15 +12,15 @@ use crate::base::error::{Error, Result, error};
 use crate::base::library::Library;
 
 const BUILTINS_FAILED: c_int = 7;
-/// The newest first, each with the CUDA major version that it belongs to.
+/// NVRTC's libraries, newest first, each with its CUDA major version.
 const SONAMES: [(u32, &str); 3] = [(13, "libnvrtc.so.13"), (12, "libnvrtc.so.12"), (11, "libnvrtc.so.11.2")];
 
 pub(super) fn for_device(capability: u32, driver_major: u32) -> Result<Compiler> {
     // A driver loads cubins of its own major version and earlier ones, so those come first.
-    let mut order: Vec<_> = (0..SONAMES.len()).collect();
-    order.sort_by_key(|&at| (SONAMES[at].0 > driver_major, SONAMES[at].0.abs_diff(driver_major)));
+    let mut preferred: Vec<_> = (0..SONAMES.len()).collect();
+    preferred.sort_by_key(|&at| (SONAMES[at].0 > driver_major, SONAMES[at].0.abs_diff(driver_major)));
     let mut older = None;
-    for nvrtc in order.into_iter().filter_map(|at| Nvrtc::open(at).transpose()) {
+    for nvrtc in preferred.into_iter().filter_map(|at| Nvrtc::open(at).transpose()) {
         let nvrtc = nvrtc?;
         if nvrtc.capabilities.contains(&capability) {
             return nvrtc.compiler(Target::Cubin(capability));
@@ -28,7 +28,7 @@ pub(super) fn for_device(capability: u32, driver_major: u32) -> Result<Compiler>
         let newest_below = nvrtc.capabilities.iter().filter(|&&known| known < capability).max();
         older = older.or(newest_below.map(|&known| (nvrtc, known)));
     }
-    // A card that is newer than the compiler gets PTX, which its driver finishes.
+    // A card that is newer than the compiler gets PTX, which its driver compiles.
     let missing = || no_nvrtc(Target::Cubin(capability), ", or compile ahead of time with `ferry compile`");
     older.map_or_else(|| Err(missing()), |(nvrtc, known)| nvrtc.compiler(Target::Ptx(known)))
 }
@@ -83,7 +83,7 @@ struct Nvrtc {
 }
 
 impl Nvrtc {
-    /// Entry `at` of [`SONAMES`], from wherever the loader looks, or else from where the toolkit installs it.
+    /// Opens entry `at` of [`SONAMES`], from the loader's path or else from the toolkit's folders.
     fn open(at: usize) -> Result<Option<&'static Self>> {
         static OPENED: [OnceBox<Option<Nvrtc>>; SONAMES.len()] = [const { OnceBox::new() }; _];
         let open = || {
@@ -104,9 +104,9 @@ impl Nvrtc {
                 Queries { version: nvrtcVersion, count: nvrtcGetNumSupportedArchs, list: nvrtcGetSupportedArchs }
             ))
         };
-        let (calls, mut major, mut minor, mut count) = (bind().map_err(lacking)?, 0, 0, 0);
+        let (calls, mut major, mut minor, mut count) = (bind().map_err(missing_symbol)?, 0, 0, 0);
         let broken = |DriverError { call, code }| {
-            error!(FERRY_ERROR_DRIVER, "{call} returned error {code}; check that NVRTC is whole")
+            error!(FERRY_ERROR_DRIVER, "{call} returned error {code}; check that NVRTC is intact")
         };
         // SAFETY: the first two calls store `int`s, and the list has the length that the second gives.
         unsafe {
@@ -119,7 +119,8 @@ impl Nvrtc {
         }
     }
 
-    /// NVRTC opens this library by its bare name, which finds the one beside it only if that is loaded already.
+    /// NVRTC opens libnvrtc-builtins by name alone, so it finds the copy in its own folder only if that is already
+    /// loaded.
     fn open_builtins(nvrtc: Library, major: c_int, minor: c_int) {
         let Some(path) = nvrtc.path() else { return };
         let soname = format!("libnvrtc-builtins.so.{major}.{minor}");
@@ -151,14 +152,14 @@ impl Nvrtc {
         };
         Ok(Compiler {
             toolchain: &NvrtcToolchain,
-            calls: bind().map_err(lacking)?,
+            calls: bind().map_err(missing_symbol)?,
             library: self.library,
             target: target.to_string(),
         })
     }
 }
 
-fn lacking(symbol: &str) -> Error {
+fn missing_symbol(symbol: &str) -> Error {
     error!(FERRY_ERROR_NOT_INSTALLED, "this NVRTC lacks {symbol}; install that of CUDA 11.2 or later")
 }
 

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-/// Each holds a compute capability, as 80 for 8.0.
+/// Each holds a compute capability, such as 80 for 8.0.
 #[derive(Clone, Copy)]
 pub(super) enum Target {
-    /// `sm_80`: machine code for that capability and later minor versions.
+    /// `sm_80` is machine code for that capability and later minor versions.
     Cubin(u32),
-    /// `compute_80`: the driver compiles it for that capability or any later one.
+    /// `compute_80` is PTX, which the driver compiles for that capability or any later one.
     Ptx(u32),
 }
 
@@ -23,7 +23,7 @@ impl Target {
     }
 
     /// Machine code ranks above any PTX, and newer code above older.
-    pub(super) fn fit(self, card: u32) -> Option<u32> {
+    pub(super) fn rank(self, card: u32) -> Option<u32> {
         match self {
             Self::Cubin(code) => (code / 10 == card / 10 && code <= card).then_some(1000 + code),
             Self::Ptx(code) => (code <= card).then_some(code),

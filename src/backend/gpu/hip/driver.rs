@@ -10,7 +10,7 @@ use {crate::backend::gpu::linked::link_table as fill_table, hip_sys::hiprt as sy
 use super::rocr::Rocr;
 use super::runtime::{TORN_DOWN, runtime};
 use crate::backend::gpu::driver::{
-    Calls, Details, Driver, INVALID_VALUE, NO_DEVICE, Pitched, SHUT_DOWN, Unusable, masks_in_force,
+    Calls, Details, Driver, INVALID_VALUE, NO_DEVICE, Pitched, SHUT_DOWN, Unusable, visibility_masks,
 };
 #[cfg(not(feature = "hip"))]
 use crate::backend::gpu::table::load_table as fill_table;
@@ -18,7 +18,7 @@ use crate::backend::gpu::table::{DriverError, DriverResult, call, load_table, re
 use crate::backend::{ForeignMemory, MemoryKind, Properties};
 use crate::base::library::{Library, buffer_text, c_text};
 
-/// What ROCm 5's `hipInit` answers when there is no device.
+/// ROCm 5's `hipInit` returns this when there is no device.
 const INVALID_DEVICE: c_int = 101;
 const HOST_TO_DEVICE: c_int = 1;
 const DEVICE_TO_HOST: c_int = 2;
@@ -204,7 +204,7 @@ fn bind(library: Library) -> Result<HipDriver, &'static str> {
 }
 
 impl HipDriver {
-    /// Memory that ROCr knows and HIP does not, such as OpenMP's.
+    /// Looks up memory that ROCr knows and HIP does not, such as OpenMP's.
     fn locate_outside_hip(&self, address: usize, ordinal: c_int) -> DriverResult<Option<ForeignMemory>> {
         let Some(rocr) = &self.rocr else { return Ok(None) };
         let mut bus_id = [0u8; 64];
@@ -229,7 +229,7 @@ impl Driver for HipDriver {
     }
 
     fn unusable(&self, DriverError { call, code }: DriverError) -> Unusable {
-        let masks = masks_in_force(&["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"]);
+        let masks = visibility_masks(&["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"]);
         let no_device = matches!(code, NO_DEVICE | INVALID_DEVICE);
         let cause = if no_device { "the runtime sees no device; " } else { "" };
         let remedy = "run `rocminfo`, check that you may open /dev/kfd, and in a batch job ask for a GPU";
@@ -256,14 +256,14 @@ impl Driver for HipDriver {
         // On RDNA, whose waves have 32 threads, the runtime counts workgroup processors.
         properties.paired_compute_units = properties.wave_size == 32;
         let max_pitch = if self.own.copy_3d.is_some() { size(at.max_pitch) } else { 0 };
-        Ok(Details { max_pitch, pins_strided_copies: true, shared_through: None, builtins_need: None })
+        Ok(Details { max_pitch, pins_strided_copies: true, sharing_service: None, min_builtin_architecture: None })
     }
 
     fn open_context(&self, device: c_int) -> DriverResult<usize> {
         Ok(device as usize)
     }
 
-    fn enter(&self, context: usize) -> DriverResult<usize> {
+    unsafe fn enter(&self, context: usize) -> DriverResult<usize> {
         if TORN_DOWN.load(Ordering::Relaxed) {
             return Err(DriverError { call: self.own.current_device.name, code: SHUT_DOWN });
         }
@@ -292,7 +292,7 @@ impl Driver for HipDriver {
         self.own.enable_peer.is_some() && self.own.copy_peer.is_some()
     }
 
-    fn enable_peer(&self, peer: usize) -> DriverResult {
+    unsafe fn enable_peer(&self, peer: usize) -> DriverResult {
         // SAFETY: the call takes numbers.
         unsafe { call!(required(&self.own.enable_peer)?, peer as c_int, 0) }
     }
@@ -317,7 +317,7 @@ impl Driver for HipDriver {
         let (mut start, mut size) = (0, 0);
         // SAFETY: the call stores one address and one size.
         let range = unsafe { call!(self.own.address_range, &mut start, &mut size, address) };
-        // One endless object of device 0 stands for all memory that HIP did not allocate.
+        // HIP reports all memory that it did not allocate as one allocation of unlimited size on device 0.
         if size == usize::MAX {
             return self.locate_outside_hip(address, ordinal);
         }
@@ -348,7 +348,8 @@ impl Driver for HipDriver {
             array_and_origin: [0; 4],
             address,
             pitch,
-            // Only a check reads it, which from ROCm 5.7 refuses memory that ends inside the last slice. 0 skips that.
+            // HIP uses the width only in a check, which from ROCm 5.7 on refuses memory that ends inside the last
+            // slice. A width of 0 turns that check off.
             width: 0,
             rows,
         };

@@ -26,7 +26,7 @@ pub(super) fn open(target: &str) -> Result<Compiler> {
         );
         Ok::<_, &str>(Compiler { toolchain: &HiprtcToolchain, calls, library, target: target.into() })
     };
-    // ROCm 5 keeps it in the runtime, 7 in a library of its own, and 6 in both.
+    // ROCm 5 has hipRTC in the runtime, 7 in a library of its own, and 6 in both.
     let (runtime, major) = runtime().ok().unzip();
     let majors = major.map_or(MAJOR_VERSIONS.to_vec(), |major| vec![major]);
     let sonames: Vec<_> = majors.iter().map(|major| format!("libhiprtc.so.{major}")).collect();
@@ -49,7 +49,8 @@ impl Toolchain for HiprtcToolchain {
         vec![format!("--offload-arch={target}"), "-std=c++17".into(), "-O3".into()]
     }
 
-    /// hipRTC 5 and 6 crash on a target that they do not know. So ask comgr, which they load with their first program.
+    /// hipRTC 5 and 6 crash on a target that they do not know. So this asks comgr, which they load with their first
+    /// program.
     fn check_target(&self, target: &str) -> Result<()> {
         const INVALID_ARGUMENT: c_int = 2;
         let status = || {

@@ -22,8 +22,8 @@ impl Vendor for Hip {
         Ok(Box::new(driver::load()?))
     }
 
-    /// The card must have every feature that the code states. Code that states more ranks higher.
-    fn fit(&self, target: &str, architecture: &str) -> Option<u32> {
+    /// The card must have every feature that the target names. A target that names more ranks higher.
+    fn rank(&self, target: &str, architecture: &str) -> Option<u32> {
         let (mut code, mut card) = (target.split(':'), architecture.split(':'));
         let same_processor = code.next() == card.next();
         let features = code.clone().count() as u32;
@@ -42,7 +42,7 @@ impl Vendor for Hip {
 
 #[test]
 fn code_runs_where_amd_says() {
-    let runs = |target, card| Hip.fit(target, card).is_some();
+    let runs = |target, card| Hip.rank(target, card).is_some();
     assert!(runs("gfx90a", "gfx90a:sramecc+:xnack-") && runs("gfx90a:xnack-", "gfx90a:sramecc+:xnack-"));
     assert!(!runs("gfx90a:xnack+", "gfx90a:sramecc+:xnack-") && !runs("gfx90a", "gfx906"));
     assert!(!runs("compute_60", "gfx90a"));

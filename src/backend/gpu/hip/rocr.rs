@@ -1,4 +1,4 @@
-//! ROCr, the layer under HIP, which knows whose memory an address is where HIP does not.
+//! ROCr, the layer under HIP, which knows the owner of memory that HIP did not allocate.
 
 use std::ffi::{c_int, c_uint};
 
@@ -37,12 +37,13 @@ pub(super) struct PointerInfo {
 }
 
 impl Rocr {
-    /// The HIP runtime depends on ROCr's library, so a look-up in the one finds the other's functions.
+    /// The HIP runtime depends on ROCr's library, so a look-up in HIP's finds ROCr's functions.
     pub(super) fn bind(hip: Library) -> Result<Self, &'static str> {
         Ok(load_table!(hip, Rocr { pointer_info: hsa_amd_pointer_info, agent_info: hsa_agent_get_info }))
     }
 
-    /// As seen from the GPU whose PCI address is `bus_id`. `None` if ROCr cannot tell.
+    /// Looks an address up, as seen from the GPU whose PCI address is `bus_id`. Returns `None` if ROCr does not know
+    /// it.
     pub(super) fn locate(&self, address: usize, bus_id: &str) -> Option<ForeignMemory> {
         let mut found = PointerInfo { size: size_of::<PointerInfo>() as c_uint, ..Default::default() };
         // SAFETY: the call fills the structure, does not follow the address, and takes NULL for the rest.
@@ -58,7 +59,7 @@ impl Rocr {
         })
     }
 
-    /// Spelt as HIP spells it.
+    /// Returns an agent's PCI address, in HIP's format.
     fn bus_id(&self, agent: u64) -> Option<String> {
         let (domain, place) = (self.read(agent, attribute::DOMAIN)?, self.read(agent, attribute::BUS_DEVICE_FUNCTION)?);
         Some(format!("{domain:04x}:{:02x}:{:02x}.{:x}", place >> 8 & 0xff, place >> 3 & 0x1f, place & 7))

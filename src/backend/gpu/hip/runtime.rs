@@ -9,18 +9,18 @@ use crate::base::library::Library;
 
 pub(super) const MAJOR_VERSIONS: [u32; 3] = [7, 6, 5];
 
-/// HIP frees its devices in a static destructor, and a call after that crashes where CUDA's would be refused.
+/// HIP frees its devices in a static destructor, and a call after that crashes. CUDA returns an error instead.
 pub(super) static TORN_DOWN: AtomicBool = AtomicBool::new(false);
 
-/// A library of ROCm's: wherever the loader looks, then where ROCm installs it.
+/// Opens one of ROCm's libraries, from the loader's path or else from ROCm's folder.
 pub(super) fn open_rocm(sonames: &[String]) -> Result<Library, Option<String>> {
     let root = std::env::var_os("ROCM_PATH").map_or_else(|| "/opt/rocm".into(), PathBuf::from);
     let installed = sonames.iter().map(|soname| root.join("lib").join(soname));
     Library::open_first(sonames.iter().map(PathBuf::from).chain(installed))
 }
 
-/// The HIP runtime. One that the program has loaded already wins, since two cannot share a process.
-/// The number is its major version.
+/// Returns the HIP runtime and its major version. One that the program has already loaded is preferred, since two
+/// cannot share a process.
 pub(super) fn runtime() -> Result<(Library, u32), Option<String>> {
     static RUNTIME: OnceBox<Result<(Library, u32), Option<String>>> = OnceBox::new();
     let find = || {

@@ -28,20 +28,20 @@ const ORBITALS: Builtin = Builtin {
 };
 
 /// The kernels for one kind of orbital.
-pub(super) struct Pair {
+pub(super) struct Evaluators {
     pub(super) value: Function,
     pub(super) vgl: Function,
 }
 
 pub(super) struct Kernels {
-    /// For AOs and for MOs, in double and in single precision.
-    evaluators: [[Pair; 2]; 2],
+    /// The kernels for AOs and for MOs, each in double and in single precision.
+    evaluators: [[Evaluators; 2]; 2],
     pub(super) sort_points: Function,
     pub(super) add_splits: Function,
 }
 
-impl Pair {
-    /// The entries that are named as the calls, with `suffix`.
+impl Evaluators {
+    /// Finds the kernels, whose names are those of the C calls followed by `suffix`.
     pub(super) fn find(module: &Arc<Module>, is_molecular: bool, suffix: &str) -> Result<Self> {
         let quantities =
             if is_molecular { [Quantity::MoValue, Quantity::MoVgl] } else { [Quantity::AoValue, Quantity::AoVgl] };
@@ -52,22 +52,22 @@ impl Pair {
 }
 
 impl Kernels {
-    pub(super) fn evaluators(&self, is_molecular: bool, precision: Precision) -> &Pair {
+    pub(super) fn evaluators(&self, is_molecular: bool, precision: Precision) -> &Evaluators {
         &self.evaluators[usize::from(is_molecular)][usize::from(precision == Precision::Single)]
     }
 }
 
-/// They are loaded once for each device, and stay.
+/// The kernels are loaded once for each device, and never unloaded.
 pub(super) fn kernels(device: &Device, gpu: &'static Gpu) -> Result<&'static Kernels> {
     static LOADED: PerDevice<OnceBox<Kernels>> = PerDevice::new();
     LOADED.of(device).get_or_try_init(|| {
         let module = ORBITALS.load(device, gpu)?;
-        let pairs = |is_molecular| -> Result<_> {
-            Ok([Pair::find(&module, is_molecular, "")?, Pair::find(&module, is_molecular, "_single")?])
+        let both_precisions = |is_molecular| -> Result<_> {
+            Ok([Evaluators::find(&module, is_molecular, "")?, Evaluators::find(&module, is_molecular, "_single")?])
         };
         let helper = |name| function(&module, name, name);
         Ok(Box::new(Kernels {
-            evaluators: [pairs(false)?, pairs(true)?],
+            evaluators: [both_precisions(false)?, both_precisions(true)?],
             sort_points: helper("ferry_sort_points")?,
             add_splits: helper("ferry_add_splits")?,
         }))

@@ -1,7 +1,7 @@
 //! The launches of one call: the sort, the evaluation, and the sum of the splits.
 
 use super::Tables;
-use super::code::Pair;
+use super::code::Evaluators;
 use super::shared::{Coordinates, Evaluation, MAX_SORT_THREADS, SECTION, SortJob, THREADS};
 use super::tables::Kind;
 use crate::base::error::Result;
@@ -25,7 +25,7 @@ impl Tables {
     /// As for [`GpuKernel::enqueue`], and `evaluators` are for these tables' kind of orbital and precision.
     pub(super) unsafe fn enqueue_with(
         &self,
-        evaluators: &Pair,
+        evaluators: &Evaluators,
         job: &Job,
         stream: &VendorStream,
         scratch: usize,

@@ -7,7 +7,7 @@ mod shared;
 mod tables;
 mod tensor;
 
-use code::{Kernels, Pair};
+use code::{Evaluators, Kernels};
 use plan::{Cells, Sizes};
 use tables::Buffers;
 
@@ -18,12 +18,12 @@ use crate::base::error::Result;
 use crate::qmc::system::basis_set::BasisSet;
 use crate::runtime::Device;
 
-/// All that a device needs for the AOs of a basis, or for its MOs.
+/// The kernels and device memory for the AOs of a basis, or for its MOs.
 pub(super) struct Tables {
     gpu: &'static Gpu,
     kernels: &'static Kernels,
-    /// Those that read these tables.
-    evaluators: &'static Pair,
+    /// The kernels that read these tables.
+    evaluators: &'static Evaluators,
     buffers: Buffers,
     sizes: Sizes,
     cells: Cells,
@@ -54,7 +54,7 @@ impl Tables {
         Ok(Self { evaluators: on_tensor_cores.unwrap_or(plain.evaluators), ..plain })
     }
 
-    /// With the plain kernels.
+    /// Makes tables for the plain kernels, which use no tensor cores.
     fn new(
         device: &'static Device,
         gpu: &'static Gpu,

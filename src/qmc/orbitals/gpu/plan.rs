@@ -8,36 +8,37 @@ const WARPS: usize = THREADS / WARP;
 const MAX_GRID_ROWS: usize = 65535;
 /// The number of the sort's cells along an axis.
 const CELLS: f64 = (1 << AXIS_BITS) as f64;
-/// Points that are sorted together. Longer runs give closer neighbours, and take longer: MOs repay more of that.
+/// A run is the points that are sorted together. A longer one gives closer neighbours but takes longer to sort, which
+/// pays more for MOs than for AOs.
 const MO_RUN: usize = 1 << INDEX_BITS;
 const AO_RUN: usize = MO_RUN / 4;
 /// With less work, the sort's launch would cost more than it saves.
-const LEAST_SORTED_AO_POINTS: usize = 2048;
-const LEAST_SORTED_MO_TILES: usize = 8;
+const MIN_SORTED_AO_POINTS: usize = 2048;
+const MIN_SORTED_MO_TILES: usize = 8;
 /// Each split writes all its sums out, which only pays if it has some AOs to sum.
-const LEAST_AOS_IN_A_SPLIT: usize = SECTION / 2;
+const MIN_AOS_IN_A_SPLIT: usize = SECTION / 2;
 const MAX_SPLIT_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sizes {
     pub(super) precision: Precision,
     pub(super) aos: usize,
-    /// `None` for the AOs themselves.
+    /// This is `None` when AOs are evaluated.
     pub(super) mos: Option<usize>,
     pub(super) resident_blocks: usize,
 }
 
-/// For one batch of points.
+/// How one batch of points is divided.
 #[derive(PartialEq, Debug)]
 pub(super) struct Plan {
     pub(super) tiles: usize,
-    /// Blocks that share the orbitals of a tile.
+    /// The number of blocks among which a tile's orbitals are divided.
     pub(super) column_blocks: usize,
-    /// Blocks that share each MO's sum over the AOs.
+    /// The number of blocks among which each MO's sum over the AOs is divided.
     pub(super) splits: usize,
-    /// The points that are sorted together, a power of two; `None` to leave them in their order.
+    /// The number of points that are sorted together, which is a power of two. With `None`, they are not sorted.
     pub(super) sorted_run: Option<usize>,
-    /// The scratch memory for the splits' sums, and after it that for the points' order.
+    /// The scratch memory for the splits' sums, which is followed by that for the sorted points' indices.
     pub(super) split_bytes: usize,
     pub(super) order_bytes: usize,
 }
@@ -84,23 +85,24 @@ impl Sizes {
             Plan { tiles, column_blocks, splits, sorted_run, split_bytes, order_bytes }
         };
         let Some(mos) = self.mos else {
-            let sorted_run = (is_large && points >= LEAST_SORTED_AO_POINTS).then_some(AO_RUN);
+            let sorted_run = (is_large && points >= MIN_SORTED_AO_POINTS).then_some(AO_RUN);
             return with_scratch(self.aos.div_ceil(SECTION), 1, sorted_run);
         };
-        // A small batch spreads until it fills the card once. Splits come first, since they evaluate no AO twice.
+        // A small batch is divided until its blocks fill the card. Splits are preferred, since they evaluate no AO
+        // twice.
         let slabs = mos.div_ceil(WARP);
         let (fewest_blocks, blocks_per_tile) = (slabs.div_ceil(WARPS), self.resident_blocks / tiles);
-        let most_splits = if is_large { self.aos / LEAST_AOS_IN_A_SPLIT } else { 1 };
+        let most_splits = if is_large { self.aos / MIN_AOS_IN_A_SPLIT } else { 1 };
         let affordable = MAX_SPLIT_BYTES / out_bytes;
         let splits = (blocks_per_tile / fewest_blocks).min(most_splits).min(affordable).max(1);
         let column_blocks = (blocks_per_tile / splits).clamp(fewest_blocks, slabs.div_ceil(WARPS / 2));
-        let sorted_run = (is_large && tiles >= LEAST_SORTED_MO_TILES).then(|| points.next_power_of_two().min(MO_RUN));
+        let sorted_run = (is_large && tiles >= MIN_SORTED_MO_TILES).then(|| points.next_power_of_two().min(MO_RUN));
         with_scratch(column_blocks, splits, sorted_run)
     }
 }
 
 impl Cells {
-    /// They cover the nuclei and their electrons, unless they would be too coarse: then they wrap round.
+    /// The cells cover the nuclei and their electrons. Where that would make them too coarse, the grid wraps around.
     pub(super) fn around(nuclei: &[[f64; 3]]) -> Self {
         const MARGIN: f64 = 4.0;
         let along = |axis: usize| nuclei.iter().map(move |nucleus| nucleus[axis]);

@@ -11,7 +11,7 @@ use crate::qmc::system::basis_set::BasisSet;
 use crate::runtime::Device;
 use crate::runtime::pool::Buffer;
 
-/// Stands in a shell that has no primitives, so that a NaN still passes through it.
+/// A shell without primitives gets this one, so that a NaN coordinate still gives NaN.
 const NOTHING: Primitive = Primitive { exponent: 1.0, weight: 0.0, cutoff_r2: 0.0 };
 
 pub(super) struct Buffers {
@@ -28,7 +28,7 @@ pub(super) enum Kind {
 }
 
 impl Buffers {
-    /// For MOs if there are `coefficients`, `[mo][ao]`.
+    /// Makes the buffers for MOs if `coefficients` (`[mo][ao]`) is given, and otherwise for AOs.
     pub(super) fn new(
         device: &'static Device,
         basis: &BasisSet,
@@ -138,7 +138,7 @@ fn parts(mut aos: Range<usize>, section: usize) -> impl Iterator<Item = Range<us
     })
 }
 
-/// From `[mo][ao]` to `[slab][1 + ao][place]`, as `device/mo.h` has it. Zeros fill the rest.
+/// Rearranges `[mo][ao]` as `[slab][1 + ao][place]`, which `device/mo.h` describes. Zeros fill the rest.
 fn in_slabs<R: Real>(coefficients: &[f64], ao_num: usize) -> Result<Vec<R>> {
     let (groups, slab_len) = (coefficients.chunks(WARP * ao_num), WARP * (1 + ao_num));
     let mut slabs = try_filled(R::nearest(0.0), groups.len() * slab_len, "the MO coefficients")?;

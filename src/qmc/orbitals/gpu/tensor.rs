@@ -1,9 +1,9 @@
-//! The MO kernels for tensor cores. A device gets them only once they have agreed with the plain ones on it.
+//! The MO kernels for tensor cores. A device uses them only after a trial in which they agree with the plain kernels.
 
 use once_cell::sync::OnceCell;
 
 use super::Tables;
-use super::code::Pair;
+use super::code::Evaluators;
 use crate::backend::gpu::{Gpu, Queue};
 use crate::base::error::{Result, print_line};
 use crate::base::settings;
@@ -18,24 +18,24 @@ use crate::runtime::pool::Buffer;
 
 const IMAGE: (&str, &[u8]) = ("compute_80", include_bytes!("device/tensor.ptx"));
 
-// The trial fills a tile and a slab, and leaves the last tile, slab and step ragged.
+// The trial fills a tile and a slab, and leaves the last tile, slab and step partly filled.
 const TRIAL_ANG_MOMS: [i32; 4] = [0, 1, 2, 4];
 const TRIAL_AOS: usize = 1 + 3 + 6 + 15;
 const TRIAL_MOS: usize = 37;
 const TRIAL_POINTS: usize = 35;
-/// Of max(1, the plain result). The two differ only in how they round.
+/// This is relative to max(1, the plain result). The two kinds of kernel differ only in rounding.
 const TRIAL_TOLERANCE: f64 = 1e-12;
 
-/// `None` where the plain kernels are to be used. After a failed call, the next one tries again.
-pub(super) fn kernels(device: &'static Device, gpu: &'static Gpu) -> Result<Option<&'static Pair>> {
-    static CHOSEN: PerDevice<OnceCell<Option<&'static Pair>>> = PerDevice::new();
+/// Returns `None` where the plain kernels are to be used. After a failed call, the next one tries again.
+pub(super) fn kernels(device: &'static Device, gpu: &'static Gpu) -> Result<Option<&'static Evaluators>> {
+    static CHOSEN: PerDevice<OnceCell<Option<&'static Evaluators>>> = PerDevice::new();
     if !settings::get()?.tensor_cores {
         return Ok(None);
     }
     CHOSEN.of(device).get_or_try_init(|| load_and_test(device, gpu)).copied()
 }
 
-fn load_and_test(device: &'static Device, gpu: &'static Gpu) -> Result<Option<&'static Pair>> {
+fn load_and_test(device: &'static Device, gpu: &'static Gpu) -> Result<Option<&'static Evaluators>> {
     let decline = |why: &str| {
         print_line(format_args!(
             "warning: {device} ({}) {why}, so its MOs use the plain kernels, which are slower; FERRY_TENSOR_CORES=0 \
@@ -50,9 +50,9 @@ fn load_and_test(device: &'static Device, gpu: &'static Gpu) -> Result<Option<&'
             decline("has a driver that will not compile the PTX for its tensor cores")
         }
         Some(module) => {
-            let pair = Pair::find(&module?, true, "_tensor")?;
-            if agrees_with_plain(device, gpu, &pair)? {
-                Some(&*Box::leak(Box::new(pair)))
+            let evaluators = Evaluators::find(&module?, true, "_tensor")?;
+            if agrees_with_plain(device, gpu, &evaluators)? {
+                Some(&*Box::leak(Box::new(evaluators)))
             } else {
                 decline("gave wrong products on its tensor cores")
             }
@@ -60,21 +60,21 @@ fn load_and_test(device: &'static Device, gpu: &'static Gpu) -> Result<Option<&'
     })
 }
 
-fn agrees_with_plain(device: &'static Device, gpu: &'static Gpu, candidates: &Pair) -> Result<bool> {
-    // All different, so that a number in the wrong place shows.
+fn agrees_with_plain(device: &'static Device, gpu: &'static Gpu, candidates: &Evaluators) -> Result<bool> {
+    // The values all differ, so that one in the wrong place is noticed.
     let scattered = |count: usize| (1..=count).map(|at| ((at * at) as f64).sin()).collect::<Vec<_>>();
     let (basis, precision) = (trial_basis()?, Precision::Double);
     let primitives = screening::screen(&basis, Accuracy { precision, tolerance: Tolerance::DEFAULT }, |_| 1.0)?;
     let tables = Tables::new(device, gpu, &basis, &primitives, Some(&scattered(TRIAL_MOS * TRIAL_AOS)), precision)?;
     let coord = Buffer::from_slice(device, &scattered(3 * TRIAL_POINTS))?;
 
-    let evaluate = |evaluators: &Pair, with_derivatives| -> Result<Vec<f64>> {
+    let evaluate = |evaluators: &Evaluators, with_derivatives| -> Result<Vec<f64>> {
         // What a kernel fails to write stays NaN.
         let mut results = vec![f64::NAN; TRIAL_POINTS * tables.sizes.point_len(with_derivatives)];
         let buffer = Buffer::from_slice(device, &results)?;
         let (coord, out) = (coord.address(), buffer.address());
         let job = Job { with_derivatives, points: TRIAL_POINTS, coord, point_stride: 3, axis_stride: 1, out };
-        // The trial goes past `Launch`, so that it stays out of the user's profile.
+        // The trial bypasses `Launch`, so that it stays out of the user's profile.
         // SAFETY: the buffers have the job's sizes, and the launch ends before it returns.
         unsafe {
             Queue::immediate(gpu).launch(tables.scratch_bytes(&job), &[], |stream, scratch| {

@@ -32,7 +32,7 @@ pub mod sys {
 pub mod internal {
     pub use crate::backend::cpu::simd;
     pub use crate::backend::cpu::threads::share;
-    pub use crate::base::settings::VARIABLES;
+    pub use crate::base::settings::{BACKENDS, VARIABLES};
     pub use crate::jit::precompiled::compile;
     pub use crate::language::parse::MAX_SOURCE_BYTES;
 }

@@ -60,7 +60,13 @@ const INSTALLATION_SUFFIXES: [&str; 11] =
     ["_ROOT", "_HOME", "_DIR", "_PATH", "_PREFIX", "_VERSION", "_LIB", "_LIBS", "_INC", "_INCLUDE", "_TOOLS"];
 
 /// The names of the back ends: each GPU vendor's, and the CPU's.
-pub(crate) const BACKENDS: &[&str] = &["cuda", "hip", "cpu"];
+pub const BACKENDS: &[&str] = &["cuda", "hip", "cpu"];
+
+/// Lists [`BACKENDS`] for a message.
+pub(crate) fn backend_list() -> String {
+    let (last, others) = BACKENDS.split_last().expect("there is a back end");
+    format!("{} and {last}", others.join(", "))
+}
 
 /// The entry of [`BACKENDS`] that a user means.
 pub(crate) fn backend_named(name: &str) -> Option<&'static str> {
@@ -163,8 +169,8 @@ fn warn_of_unknown_variables() {
 }
 
 fn selection() -> Result<(Selection, String)> {
-    let accepted = "auto, gpu, host, or a list of cuda, hip and cpu with commas between";
-    let chosen = ferry_variable("FERRY_BACKEND", accepted, |text| {
+    let accepted = format!("auto, gpu, host, or a list of {} with commas between", backend_list());
+    let chosen = ferry_variable("FERRY_BACKEND", &accepted, |text| {
         Some((parse_selection(text)?, format!("FERRY_BACKEND={text}")))
     })?;
     Ok(chosen.unwrap_or_else(|| match text("OMP_TARGET_OFFLOAD").map(|value| value.to_uppercase()).as_deref() {

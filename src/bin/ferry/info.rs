@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::CString;
 
 use anyhow::{Result, ensure};
-use ferry::internal::VARIABLES;
+use ferry::internal::{BACKENDS, VARIABLES};
 use ferry::{Arg, Device, Kernel, sys};
 use serde_json::{Value, json};
 
@@ -65,7 +65,7 @@ fn build_report() -> Value {
     }
     json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "backends": (["cuda", "hip", "cpu"].map(backend)),
+        "backends": BACKENDS.iter().copied().map(backend).collect::<Vec<_>>(),
         "devices": devices,
         "default_device": default,
         "error": error,

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use super::numbered;
 use crate::backend::cpu::threads;
 use crate::base::error::{Result, error, fail};
-use crate::base::settings::{MAX_THREADS, backend_named};
+use crate::base::settings::{MAX_THREADS, backend_list, backend_named};
 use crate::base::types::*;
 use crate::capi::convert::{self, In, Out};
 use crate::capi::results::{Count, ValueOrStatus};
@@ -77,7 +77,7 @@ pub(crate) fn ferry_check_backend(name: In<c_char>) -> Result<()> {
     process::begin()?;
     let name = name.text()?;
     match backend_named(&name) {
-        None => fail!(FERRY_ERROR_INVALID_ARGUMENT, "name is \"{name}\"; the back ends are cuda, hip and cpu"),
+        None => fail!(FERRY_ERROR_INVALID_ARGUMENT, "name is \"{name}\"; the back ends are {}", backend_list()),
         Some(name) => backends::check_usable(name),
     }
 }

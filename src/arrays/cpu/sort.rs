@@ -127,8 +127,8 @@ unsafe fn sort<K: Key, V: Copy>(job: &SortJob) -> Result<()> {
     let (mut from, mut to) = (given, Arrays { keys: spare_keys.as_mut_ptr(), values: spare_values.as_mut_ptr() });
     for digit in job.digits(digit_bits) {
         threads::share(parts, &|parts| {
-            // SAFETY: the part lies in the array, which nothing writes in this step.
             parts.for_each(|part| {
+                // SAFETY: the part lies in the array, which nothing writes in this step.
                 count_digits(unsafe { from.part(range(part)) }.0, digit, flip, &mut tables[part].lock())
             });
         })?;

@@ -30,6 +30,23 @@ static inline void create_kernel(const char *source, const char *name, ferry_ker
   ferry_kernel name = 0;     \
   STEP(create_kernel(source, #name, &name))
 
+/* Likewise, for a kernel of data/features/FILE.c. */
+#define FEATURE_KERNEL(file, name)                                      \
+  char *name##_source = read_file("data/features/" file ".c", NULL);    \
+  ferry_kernel name = 0;                                                \
+  create_kernel(name##_source, #name, &name);                           \
+  STEP(free(name##_source))
+
+/* Checks that a source is refused with this status, and a message that has these words. */
+static inline void check_not_compiled(const char *source, int status, const char *words) {
+  ferry_kernel kernel = 0;
+  const int given = ferry_kernel_create(source, "k", &kernel);
+  if (given == FERRY_SUCCESS) ferry_kernel_destroy(kernel);
+  if (compiler_is_missing(given)) SKIP(ferry_last_error());
+  if (given != status || !strstr(ferry_last_error(), words))
+    FAIL("%s\ngave %s, \"%s\"; expected \"%s\"", source, ferry_status_name(given), ferry_last_error(), words);
+}
+
 /* Keeps the tests out of the user's own cache. */
 static inline void start_kernels(void) { setenv("FERRY_CACHE_DIR", scratch("cache"), 0); }
 

@@ -187,8 +187,7 @@ static void an_array_out_of_reach_is_named(void) {
   CHECK_REFUSED(LAUNCH(axpy, OVER(10), WITH(alpha, in, ferry_arg_ptr(freed))), FERRY_ERROR_INVALID_POINTER, "output");
   CHECK_REFUSED(LAUNCH(axpy, OVER(10), WITH(alpha, in, ferry_arg_array(y + 1, 80, FERRY_TYPE_F64))),
                 FERRY_ERROR_OUT_OF_RANGE, "output");
-  /* A reduction's result goes to the host, which cannot write device memory. */
-  CHECK_REFUSED(LAUNCH(last_index, OVER(10), WITH(ferry_arg_ptr(host), out)), FERRY_ERROR_INVALID_POINTER, "count");
+  CHECK_REFUSED(LAUNCH(last_index, OVER(10), WITH(ferry_arg_ptr(host), ferry_arg_ptr(freed))), FERRY_ERROR_INVALID_POINTER, "count");
   CHECK(device_bytes_are(0, y, 80) && all_bytes_are(0, host, sizeof host));
   release(x);
   release(y);

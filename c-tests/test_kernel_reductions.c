@@ -210,17 +210,12 @@ static void a_result_is_there_once_a_later_event_has_passed(void) {
   CHECK(seen == 10100);
 }
 
-static void a_result_that_would_be_lost_is_refused(void) {
+static void an_array_for_one_number_is_refused(void) {
   KERNEL(source, plane);
   const int invalid = FERRY_ERROR_INVALID_ARGUMENT;
   int64_t area[2] = {-1, -1};
   CHECK_REFUSED(LAUNCH(plane, OVER(100, 1), WITH(ferry_arg_array(area, sizeof area, FERRY_TYPE_I64))), invalid,
                 "one number");
-  if (device() != ferry_get_initial_device()) {
-    CHECK_OK(ferry_map_enter(area, sizeof area, FERRY_MAP_TOFROM, device()));
-    CHECK_REFUSED(LAUNCH(plane, OVER(100, 1), WITH(ferry_arg_ptr(area + 1))), invalid, "mapped");
-    CHECK_OK(ferry_map_exit(area, sizeof area, FERRY_MAP_TOFROM, device()));
-  }
   CHECK(area[0] == -1 && area[1] == -1);
 }
 
@@ -265,7 +260,7 @@ static void gcc_vectorises_a_triangle_and_an_index_as_a_double(void) {
 int main(void) {
   start_kernels();
   RUN(a_stream_in_the_devices_place_is_refused);
-  RUN(a_result_that_would_be_lost_is_refused);
+  RUN(an_array_for_one_number_is_refused);
   RUN(sums_of_one_to_n);
   RUN(reductions_of_double);
   RUN(reductions_of_float);

@@ -130,6 +130,10 @@ module ferry
   public :: ferry_fill
   public :: ferry_prefix_sum
   public :: ferry_sort_by_key
+  public :: ferry_kernel_create_with_options
+  public :: ferry_kernel_create_from_file_with_options
+  public :: ferry_arg_struct
+  public :: ferry_arg_struct_array
 
   !> The kind of every handle: streams, events, bases and kernels.
   integer, parameter, public :: ferry_handle = c_int64_t
@@ -157,6 +161,8 @@ module ferry
   integer, parameter, public :: FERRY_MAP_PRESENT = 32
   integer, parameter, public :: FERRY_KIND_VALUE = 1
   integer, parameter, public :: FERRY_KIND_POINTER = 2
+  integer, parameter, public :: FERRY_KIND_STRUCT = 3
+  integer, parameter, public :: FERRY_KIND_STRUCT_ARRAY = 4
   integer, parameter, public :: FERRY_TYPE_UNKNOWN = 0
   integer, parameter, public :: FERRY_TYPE_I8 = 1
   integer, parameter, public :: FERRY_TYPE_I16 = 2
@@ -934,6 +940,18 @@ module ferry
       integer(c_int), value :: key_bits, device
       integer(ferry_handle), value :: stream
     end function
+    integer(c_int) function c_kernel_create_with_options(source, name, options, kernel) bind(C, &
+        name='ferry_kernel_create_with_options')
+      import
+      character(kind=c_char), intent(in) :: source(*), name(*), options(*)
+      integer(ferry_handle), intent(inout) :: kernel
+    end function
+    integer(c_int) function c_kernel_create_from_file_with_options(path, name, options, kernel) bind(C, &
+        name='ferry_kernel_create_from_file_with_options')
+      import
+      character(kind=c_char), intent(in) :: path(*), name(*), options(*)
+      integer(ferry_handle), intent(inout) :: kernel
+    end function
   end interface
 
   ! An optional stream makes one wrapper serve both names.
@@ -1518,6 +1536,22 @@ contains
         to_c_int(key_bits), device_or_default(device, stream), stream_or_sync(stream))
   end function
 
+  function ferry_kernel_create_with_options(source, name, options, kernel) result(answer)
+    character(*), intent(in) :: source, name, options
+    integer(ferry_handle), intent(inout) :: kernel
+    integer(c_int) :: answer
+    answer = c_kernel_create_with_options(to_c_string(source), to_c_string(name), to_c_string(options), &
+        kernel)
+  end function
+
+  function ferry_kernel_create_from_file_with_options(path, name, options, kernel) result(answer)
+    character(*), intent(in) :: path, name, options
+    integer(ferry_handle), intent(inout) :: kernel
+    integer(c_int) :: answer
+    answer = c_kernel_create_from_file_with_options(to_c_string(path), to_c_string(name), &
+        to_c_string(options), kernel)
+  end function
+
   ! The wrappers that are written by hand.
 
   !> Prints the message and stops the program if `rc` is an error.
@@ -1799,6 +1833,23 @@ contains
   type(ferry_arg) function ferry_arg_ptr(ptr) result(arg)
     type(c_ptr), value :: ptr
     arg = ferry_arg_array(ptr, 0, FERRY_TYPE_UNKNOWN)
+  end function
+
+  type(ferry_arg) function ferry_arg_struct(value, bytes) result(arg)
+    type(c_ptr), value :: value
+    class(*), intent(in) :: bytes
+    arg = ferry_arg(FERRY_KIND_STRUCT, FERRY_TYPE_UNKNOWN, to_int64(bytes), transfer(value, 0_i8))
+  end function
+
+  type(ferry_arg) function ferry_arg_struct_array(ptr, count, element_bytes) result(arg)
+    type(c_ptr), value :: ptr
+    class(*), intent(in) :: count, element_bytes
+    integer(i8) :: bytes
+    ! A size that is negative or too large becomes one that the launch refuses.
+    bytes = -1
+    if (to_int64(count) >= 0 .and. to_int64(count) <= huge(0_i8)/max(1, to_c_int(element_bytes))) &
+      bytes = to_int64(count)*max(0, to_c_int(element_bytes))
+    arg = ferry_arg(FERRY_KIND_STRUCT_ARRAY, to_c_int(element_bytes), bytes, transfer(ptr, 0_i8))
   end function
 
   type(ferry_arg) function ferry_arg_f64(value) result(arg)

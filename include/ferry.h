@@ -107,6 +107,16 @@
 #define FERRY_KIND_POINTER 2
 
 /**
+ * `ferry_arg.kind`: `bits` is the address of a structure that is passed by value, and `bytes` is its size.
+ */
+#define FERRY_KIND_STRUCT 3
+
+/**
+ * `ferry_arg.kind`: `bits` is the address of an array of structures, and `type` is the size of each.
+ */
+#define FERRY_KIND_STRUCT_ARRAY 4
+
+/**
  * `ferry_arg.type`: not known, and so not checked.
  */
 #define FERRY_TYPE_UNKNOWN 0
@@ -1093,7 +1103,8 @@ extern int ferry_kernel_destroy(ferry_kernel kernel);
 
 /**
  * Runs a kernel once for each index below `extent[0..rank]`, the first being the fastest. `argv` holds the
- * parameters after the indices. For a reduction it holds a pointer to a host variable, which is overwritten.
+ * parameters after the indices. For a reduction it holds a pointer to the result, which is overwritten: a host
+ * variable, or device memory or a mapped variable, whose result stays on the device.
  */
 extern int ferry_parallel_for(ferry_kernel kernel,
                               int rank,
@@ -1104,7 +1115,7 @@ extern int ferry_parallel_for(ferry_kernel kernel,
                               ferry_stream stream);
 
 /**
- * An array, or the host variable for a reduction's result.
+ * An array, or the place for a reduction's result.
  */
 extern struct ferry_arg ferry_arg_ptr(const void *ptr);
 
@@ -1421,6 +1432,33 @@ extern int ferry_fortran_sort_by_key(const struct ferry_descriptor *keys,
                                      const struct ferry_descriptor *device,
                                      const struct ferry_descriptor *stream,
                                      const struct ferry_descriptor *count);
+
+/**
+ * `ferry_kernel_create` with a compiler's options: `-I FOLDER` and `-D NAME=VALUE`, split and quoted as in a shell.
+ */
+extern int ferry_kernel_create_with_options(const char *source,
+                                            const char *name,
+                                            const char *options,
+                                            ferry_kernel *kernel);
+
+/**
+ * `ferry_kernel_create_from_file` with the options of `ferry_kernel_create_with_options`.
+ */
+extern int ferry_kernel_create_from_file_with_options(const char *path,
+                                                      const char *name,
+                                                      const char *options,
+                                                      ferry_kernel *kernel);
+
+/**
+ * A structure or a complex number, by value. It is copied by the launch, which checks its size and translates the
+ * mapped pointers in it.
+ */
+extern struct ferry_arg ferry_arg_struct(const void *value, size_t bytes);
+
+/**
+ * An array of `count` structures. The launch refuses it unless the kernel's structure has `element_bytes` too.
+ */
+extern struct ferry_arg ferry_arg_struct_array(const void *ptr, size_t count, size_t element_bytes);
 
 #ifdef __cplusplus
 }  // extern "C"

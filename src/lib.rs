@@ -35,4 +35,5 @@ pub mod internal {
     pub use crate::base::settings::{BACKENDS, VARIABLES};
     pub use crate::jit::precompiled::compile;
     pub use crate::language::parse::MAX_SOURCE_BYTES;
+    pub use crate::language::parse::headers::Options as CompileOptions;
 }

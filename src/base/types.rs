@@ -53,6 +53,10 @@ pub const FERRY_MAP_PRESENT: u32 = 32;
 pub const FERRY_KIND_VALUE: i32 = 1;
 /// `ferry_arg.kind`: `bits` is the address of an array, or of a reduction's result.
 pub const FERRY_KIND_POINTER: i32 = 2;
+/// `ferry_arg.kind`: `bits` is the address of a structure that is passed by value, and `bytes` is its size.
+pub const FERRY_KIND_STRUCT: i32 = 3;
+/// `ferry_arg.kind`: `bits` is the address of an array of structures, and `type` is the size of each.
+pub const FERRY_KIND_STRUCT_ARRAY: i32 = 4;
 
 /// `ferry_arg.type`: not known, and so not checked.
 pub const FERRY_TYPE_UNKNOWN: i32 = 0;

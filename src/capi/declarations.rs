@@ -410,7 +410,8 @@ unsafe extern "C" {
     pub fn ferry_kernel_destroy(kernel: ferry_kernel) -> c_int;
 
     /// Runs a kernel once for each index below `extent[0..rank]`, the first being the fastest. `argv` holds the
-    /// parameters after the indices. For a reduction it holds a pointer to a host variable, which is overwritten.
+    /// parameters after the indices. For a reduction it holds a pointer to the result, which is overwritten: a host
+    /// variable, or device memory or a mapped variable, whose result stays on the device.
     #[fortran_name(ferry_parallel_for_args)]
     pub fn ferry_parallel_for(
         kernel: ferry_kernel,
@@ -422,7 +423,7 @@ unsafe extern "C" {
         stream: ferry_stream,
     ) -> c_int;
 
-    /// An array, or the host variable for a reduction's result.
+    /// An array, or the place for a reduction's result.
     pub fn ferry_arg_ptr(ptr: *const c_void) -> ferry_arg;
 
     /// An array whose size and `FERRY_TYPE_*` are to be checked too.
@@ -781,4 +782,27 @@ unsafe extern "C" {
         stream: *const ferry_descriptor,
         #[optional] count: *const ferry_descriptor,
     ) -> c_int;
+
+    /// `ferry_kernel_create` with a compiler's options: `-I FOLDER` and `-D NAME=VALUE`, split and quoted as in a shell.
+    pub fn ferry_kernel_create_with_options(
+        source: *const c_char,
+        name: *const c_char,
+        options: *const c_char,
+        kernel: *mut ferry_kernel,
+    ) -> c_int;
+
+    /// `ferry_kernel_create_from_file` with the options of `ferry_kernel_create_with_options`.
+    pub fn ferry_kernel_create_from_file_with_options(
+        path: *const c_char,
+        name: *const c_char,
+        options: *const c_char,
+        kernel: *mut ferry_kernel,
+    ) -> c_int;
+
+    /// A structure or a complex number, by value. It is copied by the launch, which checks its size and translates the
+    /// mapped pointers in it.
+    pub fn ferry_arg_struct(value: *const c_void, bytes: usize) -> ferry_arg;
+
+    /// An array of `count` structures. The launch refuses it unless the kernel's structure has `element_bytes` too.
+    pub fn ferry_arg_struct_array(ptr: *const c_void, count: usize, element_bytes: usize) -> ferry_arg;
 }

@@ -10,20 +10,24 @@ use crate::base::error::{Result, error};
 use crate::base::status::*;
 use crate::language::check::Dialect;
 use crate::language::generate;
-use crate::language::parse::Source;
-use crate::language::translate::{self, Analysis, Translation};
+use crate::language::source::Source;
+use crate::language::translate::Translation;
 
 const PIECES: &str = "FERRY_KERNEL FERRY_SUM void ferry_index double long _Bool const static typedef struct union enum auto \
     * & ( ) [ ] { } , ; = . -> ? : ++ - ... sizeof _Generic _Alignas __typeof__ __attribute__ offsetof goto case for else return \
     \n \n#define \n#if \n#elif \n#else \n#endif \n#line \n#pragma _Pragma __VA_OPT__ ## # defined extern \"C\" \" ' \\ /* */ // é \
-    0 1 -1 0x 1e999 0x1p-9999 18446744073709551615 4611686018427387904 'ab' L\"w\" min abs ferry_atomic_add x i";
+    0 1 -1 0x 1e999 0x1p-9999 18446744073709551615 4611686018427387904 'ab' L\"w\" min abs ferry_atomic_add x i \
+    FERRY_TEAM_KERNEL FERRY_TEAM_FOR FERRY_SHARED ferry_team_sum ferry_team_barrier ferry_team_broadcast [n] n += _Complex I \
+    \n#include<complex.h>\n break";
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 fn corpus() -> Vec<String> {
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/c-tests/data/kernels")).unwrap();
+    // The few sources with teams, shapes and complex numbers count three times.
+    let folder = |name| std::fs::read_dir(format!("{}/c-tests/data/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let files = ["kernels", "features", "features", "features"].into_iter().flat_map(folder);
     let mut sources: Vec<_> = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     sources.sort();
     sources
@@ -31,7 +35,7 @@ fn corpus() -> Vec<String> {
 
 /// Everything but the compiler, which here refuses the first text that it is given.
 fn read(text: &str) -> Result<()> {
-    let source = Source::parse(text.as_bytes(), "test.c")?;
+    let source = Source::parse(text.as_bytes(), "test.c", Default::default())?;
     for dialect in [Dialect::Cpu, Dialect::CheckedCpu, Dialect::Gpu] {
         let is_first = std::cell::Cell::new(true);
         Translation::new(&source, dialect)?.compile(|user| {
@@ -44,9 +48,8 @@ fn read(text: &str) -> Result<()> {
             if is_first.replace(false) { Err(error!(FERRY_ERROR_COMPILE, "test.c:1: no")) } else { Ok(Vec::new()) }
         })?;
     }
-    let stored = Source::stored(translate::stored_text(&source)?, "test.c").unwrap();
-    assert_eq!(stored.kernels, source.kernels);
-    Analysis::of_stored(&stored).map(drop)
+    assert_eq!(borsh::from_slice(&borsh::to_vec(&source.kernels).unwrap()).ok(), Some(source.kernels));
+    Ok(())
 }
 
 fn mutate(random: &mut Rng, source: &str) -> String {
@@ -119,18 +122,22 @@ fn what_nests_or_grows_without_end_is_refused() {
 
 #[test]
 fn damaged_files_with_a_right_checksum_get_an_answer() {
-    let (file, mut random) =
-        (include_bytes!("../../tests/data/format1.ferry"), Rng::with_seed(setting("TEST_FUZZ_SEED", 1)));
-    let (head, whole) = (&file[..12], &file[44..]);
-    let mut refused = 0;
-    for _ in 0..setting("TEST_FUZZ_ROUNDS", 1500) {
-        let mut body = whole[..if random.u8(..8) == 0 { random.usize(..whole.len()) } else { whole.len() }].to_vec();
-        for _ in 0..random.usize(1..4) {
-            // The lengths, the name and the text come first.
-            body.get_mut(random.usize(..700)).into_iter().for_each(|byte| *byte = random.u8(..));
+    let mut random = Rng::with_seed(setting("TEST_FUZZ_SEED", 1));
+    for file in
+        [&include_bytes!("../../tests/data/format1.ferry")[..], include_bytes!("../../tests/data/format2.ferry")]
+    {
+        let (head, whole, mut refused) = (&file[..12], &file[44..], 0);
+        for _ in 0..setting("TEST_FUZZ_ROUNDS", 1500) {
+            let mut body =
+                whole[..if random.u8(..8) == 0 { random.usize(..whole.len()) } else { whole.len() }].to_vec();
+            for _ in 0..random.usize(1..4) {
+                // The code is in the middle, between the name, the text and the signatures.
+                let at = if random.bool() { random.usize(..700) } else { whole.len() - random.usize(1..700) };
+                body.get_mut(at).into_iter().for_each(|byte| *byte = random.u8(..));
+            }
+            refused +=
+                u64::from(precompiled::open(&[head, &Sha256::digest(&body), &body].concat(), "test.ferry").is_err());
         }
-        let opened = precompiled::open(&[head, &Sha256::digest(&body), &body].concat(), "test.ferry");
-        refused += u64::from(opened.and_then(|(source, _)| Analysis::of_stored(&source)).is_err());
+        assert!(refused > 0);
     }
-    assert!(refused > 0);
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use super::arguments::Job;
+use super::job::Job;
 use crate::base::error::{Error, Result, print_line};
 use crate::base::status::FERRY_ERROR_INVALID_POINTER;
 use crate::language::check::facts::InnerPointers;

@@ -7,21 +7,28 @@ mod cpu;
 mod fuzz;
 mod gpu;
 mod inner_pointers;
+mod job;
 pub(crate) mod precompiled;
 mod program;
+mod shape;
+mod team;
+mod totals;
 mod watch;
 
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use arguments::Job;
-pub(crate) use arguments::{Argument, Element};
+pub(crate) use arguments::{Argument, Arguments, Element, StatedSize};
 use inner_pointers::InnerPointerCheck;
+use job::Job;
+pub(crate) use program::Input;
 use program::Program;
+use totals::Place;
 
-use crate::base::error::{Result, error};
-use crate::language::parse;
+use crate::base::error::{Result, error, fail};
+pub(crate) use crate::language::parse::headers::Options;
+use crate::language::{parse, translate};
 use crate::launch::{Code, Launch};
 use crate::runtime::handles::Handles;
 use crate::runtime::runtime;
@@ -38,11 +45,10 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    /// `bytes` is C source or a precompiled file, and `origin` is what messages call it.
-    pub(crate) fn new(bytes: &[u8], origin: &str, name: &str) -> Result<Self> {
+    pub(crate) fn new(input: &Input, name: &str) -> Result<Self> {
         let device = runtime()?.default_device()?;
-        let program = Program::open(bytes, origin)?;
-        let kernels = &program.source.kernels;
+        let program = Program::open(input)?;
+        let (kernels, origin) = (program.kernels(), input.origin);
         let index = kernels.iter().position(|kernel| kernel.name == name).ok_or_else(|| {
             let names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
             error!(
@@ -56,7 +62,7 @@ impl Kernel {
         Ok(Self { program, index, pending: PendingWork::default(), inner_pointers: InnerPointerCheck::default() })
     }
 
-    pub(crate) fn from_file(path: &Path, name: &str) -> Result<Self> {
+    pub(crate) fn from_file(path: &Path, options: &Options, name: &str) -> Result<Self> {
         let origin = path.display().to_string();
         let read = || {
             // Only a precompiled file is worth reading past the limit on a source.
@@ -72,7 +78,7 @@ impl Kernel {
                 "{origin} cannot be read ({why}); check the path, which is taken from the working folder"
             )
         })?;
-        Self::new(&bytes, &origin, name)
+        Self::new(&Input { bytes: &bytes, origin: &origin, folder: path.parent().unwrap_or(path), options }, name)
     }
 
     pub(crate) fn wait_until_unused(&self) {
@@ -83,22 +89,19 @@ impl Kernel {
     /// The kernel stays inside its arrays, and its iterations do not race. Arguments in plain host memory are valid
     /// until the work has finished.
     #[inline]
-    pub(crate) unsafe fn launch(
-        &self,
-        extent: &[i64],
-        arguments: &[Argument],
-        destination: &Destination,
-    ) -> Result<()> {
-        let signature = &self.program.source.kernels[self.index];
+    pub(crate) unsafe fn launch(&self, extent: &[i64], arguments: &Arguments, destination: &Destination) -> Result<()> {
+        let signature = &self.program.kernels()[self.index];
         let mut launch = Launch::new(&signature.name, destination);
         // SAFETY: the caller's promise.
         let job = unsafe { Job::new(self.index, signature, extent, arguments, &mut launch) }?;
-        if job.iterations == 0 {
+        if job.iterations == 0 && job.totals.iter().all(|total| total.place != Place::Device) {
             if !job.totals.is_empty() {
                 // Earlier work on the stream may write the same variables.
                 destination.wait()?;
                 // SAFETY: the variables were just checked.
-                job.totals.iter().for_each(|total| unsafe { total.store(std::iter::empty()) });
+                job.totals
+                    .iter()
+                    .for_each(|total| (0..total.len).for_each(|at| unsafe { total.store(at, std::iter::empty()) }));
             }
             return Ok(());
         }
@@ -107,10 +110,15 @@ impl Kernel {
             Code::Cpu(code) => &code.analysis,
             Code::Gpu(code) => &code.analysis,
         };
+        let facts = &analysis.facts[self.index];
+        let shared_bytes = facts.shared_bytes.saturating_add(job.shared_bytes as u64);
+        if shared_bytes > translate::MAX_SHARED_BYTES {
+            fail!(FERRY_ERROR_LIMIT, "{}", translate::too_much_shared(&signature.name, shared_bytes));
+        }
         // SAFETY: the caller's promise. The job was checked for this kernel and device, and dropping the kernel waits
         // for its pending work.
         unsafe {
-            self.inner_pointers.check(&analysis.facts[self.index].inner_pointers, signature, &job, &launch)?;
+            self.inner_pointers.check(&facts.inner_pointers, signature, &job, &launch)?;
             launch.submit(code, &job, &self.pending)
         }
     }

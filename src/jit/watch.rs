@@ -6,10 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use macro_rules_attribute::apply;
 
-use super::arguments::Job;
+use super::job::Job;
+use super::team::{Fault, Team};
 use crate::base::error::{Result, error};
 use crate::base::status::{FERRY_ERROR_CORRUPTION, FERRY_ERROR_OUT_OF_RANGE};
 use crate::base::types::FERRY_MAX_ARGS;
+use crate::language::check::facts::{Site, SiteKind};
 use crate::language::parse::{Problem, Role, Signature};
 use crate::language::translate::Analysis;
 use crate::launch::layout::shared_struct;
@@ -30,6 +32,82 @@ pub(super) struct Watch {
     key: usize,
     site: AtomicUsize,
     value: AtomicUsize,
+    length: AtomicUsize,
+    team: AtomicUsize,
+    member: AtomicUsize,
+    wait: Option<unsafe extern "C" fn(*const TeamWatch, usize) -> c_int>,
+    access: Option<unsafe extern "C" fn(*const TeamWatch, usize, usize, usize)>,
+}
+
+/// The kernel's code hands the address of its watch back to ferry, which finds the team after it.
+#[repr(C)]
+pub(super) struct TeamWatch<'a> {
+    watch: Watch,
+    team: Team<'a>,
+}
+
+impl<'a> TeamWatch<'a> {
+    pub(super) fn new(job: &Job, sites: &'a [Site]) -> Result<Self> {
+        unsafe extern "C" fn wait(own: *const TeamWatch, site_plus_one: usize) -> c_int {
+            // SAFETY: a member calls this during `run`, with the address that it was given.
+            unsafe { (*own).team.wait(site_plus_one.checked_sub(1)) }.into()
+        }
+        unsafe extern "C" fn access(own: *const TeamWatch, address: usize, bytes: usize, site: usize) {
+            // SAFETY: a member calls this during `run`, with the address that it was given, and then makes the access.
+            unsafe { (*own).team.access(address, bytes, site) }
+        }
+        Ok(Self { watch: Watch { wait: Some(wait), access: Some(access), ..Watch::new(job)? }, team: Team::new(sites) })
+    }
+
+    /// Runs `member` for each member of the team. It must give the kernel the address of `self` as its watch.
+    pub(super) fn run(&self, stack_bytes: usize, member: &dyn Fn(usize)) -> Result<()> {
+        let switch = |member, team| {
+            self.watch.member.store(member, Ordering::Relaxed);
+            self.watch.team.store(team, Ordering::Relaxed);
+        };
+        self.team.run(stack_bytes, member, switch, || self.watch.site.load(Ordering::Relaxed) != 0)
+    }
+
+    /// After the launch: the error for the team's first fault, or else for its first bad access.
+    pub(super) fn verdict(&self, kernel: &Signature, job: &Job, analysis: &Analysis) -> Result<()> {
+        let (Some(fault), Some(sites)) = (self.team.fault.get(), &analysis.sites) else {
+            return self.watch.verdict(kernel, job, analysis);
+        };
+        let place = |site: usize| {
+            let (file, line) = analysis.line_map.locate(sites[site].line);
+            format!("{file}:{line}")
+        };
+        let (site, text) = match fault {
+            Fault::Barrier(site, other) => {
+                let others = other.map_or("have left the kernel".into(), |other| format!("wait at {}", place(other)));
+                (
+                    site,
+                    format!(
+                        "only some members of a team reach this barrier or team call, and the others {others}. A GPU would hang or give \
+                     wrong results; make every member reach it, by moving it out of the condition"
+                    ),
+                )
+            }
+            Fault::Race(site, other) if sites[other].writes && sites[other].kind == SiteKind::Access => (
+                site,
+                format!(
+                    "several members of a team write different values to one place, here and at {}; guard the write with \
+                 ferry_team_leader(), use an atomic, or put ferry_team_barrier() between the two",
+                    place(other)
+                ),
+            ),
+            Fault::Race(site, other) => (
+                site,
+                format!(
+                    "one member of a team writes here what another uses at {}; put ferry_team_barrier() between the two, or guard \
+                 the write with ferry_team_leader()",
+                    place(other)
+                ),
+            ),
+        };
+        let text = format!("kernel {}: {text}", kernel.name);
+        Err(analysis.line_map.error(Problem { status: FERRY_ERROR_CORRUPTION, line: sites[site].line, text }))
+    }
 }
 
 impl Watch {
@@ -40,9 +118,25 @@ impl Watch {
             (unsafe { libc::pthread_key_create(&mut key, None) } == 0).then_some(key)
         });
         let key = KEY.ok_or_else(|| error!(FERRY_ERROR_DRIVER, "FERRY_CHECK needs a pthread key, and none is left"))?;
-        let (start, end, site, value) = Default::default();
+        let (start, end, site, value, length, team, member, wait, access) = Default::default();
         let (get, set, key) = (libc::pthread_getspecific, libc::pthread_setspecific, key as usize);
-        let mut watch = Self { count: 0, is_complete: 1, guard: GUARD_BYTES, start, end, get, set, key, site, value };
+        let mut watch = Self {
+            count: 0,
+            is_complete: 1,
+            guard: GUARD_BYTES,
+            start,
+            end,
+            get,
+            set,
+            key,
+            site,
+            value,
+            length,
+            team,
+            member,
+            wait,
+            access,
+        };
         for (_, span) in &job.watched {
             match span {
                 Some(span) => {
@@ -62,9 +156,11 @@ impl Watch {
         let value = self.value.load(Ordering::Relaxed);
         let arrays = job.watched.iter().filter_map(|&(at, span)| Some((&kernel.parameters[at], job.values[at], span?)));
         let nearest = arrays.min_by_key(|(.., span)| value.abs_diff(value.clamp(span.start, span.end)));
-        let place = match (site.length, nearest) {
-            (Some(length), _) => format!("element {} of an array of {length}", value as isize),
-            (None, Some((parameter, address, span))) => {
+        let place = match (site.kind, nearest) {
+            (SiteKind::Index, _) => {
+                format!("element {} of an array of {}", value as isize, self.length.load(Ordering::Relaxed) as isize)
+            }
+            (_, Some((parameter, address, span))) => {
                 let offset = value.wrapping_sub(address as usize) as isize;
                 let (name, side) =
                     (&parameter.name, if value < span.start { "before the start" } else { "past the end" });
@@ -74,7 +170,7 @@ impl Watch {
                 };
                 format!("{part} of {name}, {side} of its allocation {span}")
             }
-            (None, None) => format!("at {value:#x}, in none of its arrays"),
+            (_, None) => format!("at {value:#x}, in none of its arrays"),
         };
         let (status, verb) =
             if site.writes { (FERRY_ERROR_CORRUPTION, "writes") } else { (FERRY_ERROR_OUT_OF_RANGE, "reads") };

@@ -3,4 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod generate;
 pub(crate) mod parse;
+pub(crate) mod source;
+#[cfg(test)]
+mod tests;
 pub(crate) mod translate;

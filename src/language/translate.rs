@@ -4,17 +4,20 @@ use std::collections::BTreeSet;
 
 use super::check::edits::{RENAMED, unreserved};
 use super::check::facts::{Footprint, KernelFacts, Site};
-use super::check::{self, Checked, Dialect};
+use super::check::{self, Checked, Dialect, Features};
 use super::generate::{UserCode, UserKernel};
 use super::parse::lexer::{self, TOKEN_BYTES, Token};
 use super::parse::preprocess::{self, Consumer, LineMap, Preprocessed};
-use super::parse::{ParseResult, Problem, Source};
+use super::parse::{ParseResult, Problem, include};
+use super::source::Source;
 use crate::base::error::{Bytes, Error, Result};
 use crate::base::status::{FERRY_ERROR_COMPILE, FERRY_ERROR_LIMIT};
 
 /// The most memory that a thread's locals may take: on NVIDIA's GPUs, and on a stack that ferry allocates.
 const MAX_GPU_LOCAL_BYTES: u64 = 512 << 10;
 const MAX_CPU_LOCAL_BYTES: u64 = 1 << 30;
+/// The most shared memory of a team, on every device. With ferry's own, it fits the 48 KiB that every GPU gives a block.
+pub(crate) const MAX_SHARED_BYTES: u64 = 47 << 10;
 
 pub(crate) struct Translation<'a> {
     source: &'a Source,
@@ -40,7 +43,7 @@ pub(crate) struct Compiled {
 }
 
 impl Analysis {
-    /// Analyses the source of a precompiled file. Its code is already compiled, so the checker never refuses it.
+    /// Analyses the source of a precompiled file of version 1. Its code is already compiled, so the checker never refuses it.
     pub(crate) fn of_stored(source: &Source) -> Result<Self> {
         let preprocessed = source.preprocess(Consumer::Stored)?;
         let facts = match check::check(&preprocessed, &source.kernels, Dialect::Cpu) {
@@ -49,6 +52,13 @@ impl Analysis {
         };
         Ok(Self { facts, sites: None, line_map: preprocessed.line_map })
     }
+}
+
+pub(crate) fn too_much_shared(kernel: &str, bytes: u64) -> String {
+    format!(
+        "kernel {kernel} needs {bytes} bytes of FERRY_SHARED memory, and the limit on every device is {MAX_SHARED_BYTES} (47 KiB); \
+         work in tiles, or pass a work array with a part for each team"
+    )
 }
 
 impl<'a> Translation<'a> {
@@ -60,14 +70,17 @@ impl<'a> Translation<'a> {
         let translation = Self::checked(source, dialect)?;
         let (limit, device) =
             if dialect == Dialect::Gpu { (MAX_GPU_LOCAL_BYTES, "a GPU") } else { (MAX_CPU_LOCAL_BYTES, "the CPU") };
-        let mut kernels = source.kernels.iter().zip(&translation.checked.facts);
-        if let Some((kernel, facts)) = kernels.find(|(_, facts)| facts.footprint.local_bytes > limit) {
+        for (kernel, facts) in source.kernels.iter().zip(&translation.checked.facts) {
             let (name, bytes) = (&kernel.name, Bytes(facts.footprint.local_bytes as usize));
-            let text = format!(
-                "the local variables of kernel {name} take {bytes}, and the limit on {device} is {} KiB; pass it a work \
-                 array with a part for each iteration",
-                limit >> 10
-            );
+            let text = match () {
+                () if facts.shared_bytes > MAX_SHARED_BYTES => too_much_shared(name, facts.shared_bytes),
+                () if facts.footprint.local_bytes > limit => format!(
+                    "the local variables of kernel {name} take {bytes}, and the limit on {device} is {} KiB; pass it a work \
+                     array with a part for each iteration",
+                    limit >> 10
+                ),
+                () => continue,
+            };
             return Err(translation.preprocessed.line_map.error(Problem {
                 status: FERRY_ERROR_LIMIT,
                 line: facts.line,
@@ -93,10 +106,12 @@ impl<'a> Translation<'a> {
     /// Compiles the translated source. If that fails, it tries the source as written, which this compiler may still
     /// accept. That result comes with a warning.
     pub(crate) fn compile(self, compile: impl Fn(&UserCode) -> Result<Vec<u8>>) -> Result<Compiled> {
-        let translated = self.preprocessed.undecided.is_none().then(|| compile(&self.translated()));
+        let is_only_form = self.checked.needs_translation;
+        let translated = (is_only_form || self.preprocessed.undecided.is_none()).then(|| compile(&self.translated()));
         let (code, is_translated) = match translated {
             Some(Ok(code)) => (code, true),
             Some(Err(error)) if error.status() != FERRY_ERROR_COMPILE => return Err(error),
+            Some(Err(error)) if is_only_form => return Err(self.explain(error)),
             refused => {
                 let text = self.verbatim_text().map_err(|problem| self.preprocessed.line_map.error(problem))?;
                 let code = compile(&self.verbatim(&text));
@@ -132,21 +147,28 @@ impl<'a> Translation<'a> {
             let name = signature.name.as_str();
             let is_renamed = is_renamed && self.checked.functions.contains(name);
             let function = if is_renamed { format!("{name}{RENAMED}") } else { unreserved(name).into() };
-            UserKernel { signature, function, footprint: change(facts.footprint) }
+            let is_only_added_to = facts.is_only_added_to.clone();
+            UserKernel { signature, function, footprint: change(facts.footprint), is_only_added_to }
         });
         kernels.collect()
     }
 
     fn translated(&self) -> UserCode<'_> {
         let sites = (self.dialect == Dialect::CheckedCpu).then_some(&self.checked.sites[..]);
-        UserCode { text: &self.checked.code, kernels: self.kernels(true, |footprint| footprint), sites }
+        UserCode {
+            text: &self.checked.code,
+            features: self.checked.features,
+            kernels: self.kernels(true, |footprint| footprint),
+            sites,
+        }
     }
 
     /// The compiler may see other tokens than the checker did, so these loops rely on none of the checker's facts.
     fn verbatim<'b>(&'b self, text: &'b str) -> UserCode<'b> {
-        let kernels = self
+        let mut kernels = self
             .kernels(self.dialect != Dialect::Gpu, |footprint| Footprint { has_locals_in_memory: true, ..footprint });
-        UserCode { text, kernels, sites: None }
+        kernels.iter_mut().for_each(|kernel| kernel.is_only_added_to.clear());
+        UserCode { text, features: Features::default(), kernels, sites: None }
     }
 
     /// The source as written, for the compiler's own preprocessor. The standard macros are defined before it, and its
@@ -164,7 +186,7 @@ impl<'a> Translation<'a> {
         text += &format!("#line 1 {}\n", preprocess::file_literal(&self.source.origin));
 
         let (mut line_number, mut macros) = (1, BTreeSet::new());
-        for line in lines.iter().filter(|line| !preprocess::includes_provided(line)) {
+        for line in lines.iter().filter(|line| !include::includes_provided(line)) {
             let is = |at: usize, text| line[0].is("#") && line.get(at).is_some_and(|word| word.is(text));
             let renamed = |token: &Token| token.with_text(&unreserved(&token.text));
             let words: Vec<_> = if is(1, "pragma") { line.clone() } else { line.iter().map(renamed).collect() };
@@ -176,18 +198,4 @@ impl<'a> Translation<'a> {
         let own = macros.iter().filter(|name| !name.starts_with("FERRY_") && !name.starts_with("__"));
         Ok(text + "\n" + &own.map(|name| format!("#undef {name}\n")).collect::<String>())
     }
-}
-
-/// The source as a precompiled file stores it. Its macros are expanded, so every release finds the same kernels in it.
-pub(crate) fn stored_text(source: &Source) -> Result<String> {
-    let Preprocessed { tokens, pragmas, .. } = source.preprocess(Consumer::Cpu)?;
-    let (mut text, mut line) = (String::new(), 1);
-    for token in &tokens {
-        text += &"\n".repeat(token.line.saturating_sub(line));
-        text.extend([" ", &token.text]);
-        line = line.max(token.line);
-    }
-    // Keep one `#pragma pack`, which tells the checker that the source sets its own layouts.
-    let packing = pragmas.values().flatten().find(|words| words[0].is("pack"));
-    Ok(text + if packing.is_some() { "\n#pragma pack()\n" } else { "\n" })
 }

@@ -30,7 +30,18 @@ impl<'a> Launch<'a> {
         Ok(self.keep(name, variable))
     }
 
-    /// Returns the array that was checked under `name`.
+    /// Checks where the result `name` goes, and tells whether that is the device's memory. A mapped variable's is.
+    #[inline]
+    pub(crate) fn result(&mut self, name: &'a str, span: Span, align: usize) -> Result<(&CheckedRange, bool)> {
+        let device = self.device();
+        if device.is_host || !(device.maps().count(span.start) > 0 || access::is_device_memory(device, span)?) {
+            return self.host_variable(name, span).map(|variable| (variable, false));
+        }
+        let target = look_up(device, "its argument", span, align, true)?;
+        Ok((self.keep(name, target), true))
+    }
+
+    /// The array that was checked under `name`.
     pub(crate) fn array_named(&self, name: &str) -> Option<&CheckedRange> {
         self.arrays.iter().find(|(known, _)| *known == name).map(|(_, array)| array)
     }

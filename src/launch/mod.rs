@@ -40,8 +40,7 @@ pub(crate) trait GpuKernel<Job> {
         0
     }
 
-    /// The host's variables that get a result. The scratch memory is divided equally among them, in parts of at least
-    /// 8 bytes, and each gets the value at the start of its part.
+    /// The host's variables that get a result. The kernels leave each in the scratch memory.
     fn results(&self, _job: &Job) -> SmallVec<[HostVariable; 2]> {
         SmallVec::new()
     }

@@ -67,7 +67,7 @@ impl GpuKernel<Job> for OnGpu {
     }
 
     fn results(&self, job: &Job) -> SmallVec<[HostVariable; 2]> {
-        smallvec![HostVariable { address: job.first, bytes: 8, kind: None }]
+        smallvec![HostVariable { address: job.first, bytes: 8, offset: 0, kind: None }]
     }
 
     unsafe fn enqueue(&self, job: &Job, stream: &VendorStream, scratch: usize) -> Result<()> {

@@ -26,6 +26,15 @@ pub(crate) fn check(device: &'static Device, name: &str, span: Span, writes: boo
     }
 }
 
+/// Whether the range starts in the memory of some device, which the host must not touch.
+pub(crate) fn is_device_memory(device: &'static Device, span: Span) -> Result<bool> {
+    let kind = match Allocation::containing(span.anchor).or_else(|| device.registry().containing(span.anchor)) {
+        Some(allocation) => Some(allocation.kind).filter(|_| !allocation.device.is_host),
+        None => device.gpu.map(|gpu| gpu.locate(span.anchor)).transpose()?.flatten().map(|found| found.kind),
+    };
+    Ok(kind == Some(MemoryKind::Device))
+}
+
 /// Checks an array of `len` values that ferry itself reads or writes on the CPU.
 pub(crate) fn check_host_array<T>(pointer: Pointer, len: usize, writes: bool) -> Result<()> {
     if len > 0 {

@@ -57,6 +57,19 @@ fn an_embedded_file_is_c_that_holds_a_whole_file() {
 }
 
 #[test]
+fn headers_and_defines_are_taken_and_listed() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("a$b")).unwrap();
+    folder.write("a$b/power.h", "#define SQUARE(x) (SCALE * (x) * (x))\n");
+    folder.write("squares.c", "#include <power.h>\n".to_owned() + &SOURCE[SOURCE.find("FERRY_KERNEL").unwrap()..]);
+    folder.refuses("compile squares.c -t cpu -o k.ferry", 1, &["squares.c:1:", "cannot include power.h", "-I"]);
+    folder.refuses("compile squares.c -t cpu -o a$b/power.h -I a$b -DSCALE", 1, &["power.h"]);
+    folder.run("compile squares.c -t cpu -o k.ferry -I a$b -DSCALE --depfile k.d").succeeds();
+    assert_sums_squares(&folder, "k.ferry");
+    assert_has(&String::from_utf8(folder.read("k.d")).unwrap(), &["/k.ferry: /", "/squares.c /", "/a$$b/power.h\n"]);
+}
+
+#[test]
 fn a_source_pasted_on_windows_compiles() {
     let folder = Folder::new();
     folder.write("pasted.c", format!("\u{feff}{}", SOURCE.replace('\n', " \r\n").replace(" void", "\u{a0}void")));
@@ -72,7 +85,7 @@ fn errors_have_the_users_line_numbers() {
     for (right, wrong, words) in [
         ("i + 1", "j + 1", ["wrong.c:6:", "for cpu"]),
         ("FERRY_SUM long", "FERRY_SUM lnog", ["wrong.c:5:", "lnog"]),
-        ("math.h", "stdio.h", ["wrong.c:1:", "cannot include <stdio.h>"]),
+        ("math.h", "mpi.h", ["wrong.c:1:", "cannot include mpi.h"]),
         ("FERRY_KERNEL", "static", ["wrong.c has no kernel", "FERRY_KERNEL void"]),
     ] {
         folder.write("wrong.c", SOURCE.replace(right, wrong).replace('\n', "\r\n"));

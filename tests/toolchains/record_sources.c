@@ -35,7 +35,13 @@ int ferry_kernel_create_from_file(const char *path, const char *name, ferry_kern
   char *source = malloc(SOURCE_LIMIT);
   FILE *file = fopen(path, "r");
   if (!source || !file) abort();
-  record(source, fread(source, 1, SOURCE_LIMIT, file));
+  size_t bytes = fread(source, 1, SOURCE_LIMIT - 1, file);
+  source[bytes] = 0;
+  /* A source with headers must stay beside them. */
+  char whole_path[4096];
+  if (*source != '\x89' && strstr(source, "#include \"") && realpath(path, whole_path))
+    bytes = (size_t)sprintf(source, "#include \"%s\"\n", whole_path);
+  record(source, bytes);
   fclose(file);
   free(source);
   return status;

@@ -119,7 +119,7 @@ def images_in(path: Path) -> Iterator[tuple[str, bytes]]:
     def number() -> int:
         return int.from_bytes(body.read(4), "little")
 
-    _origin, _source = body.read(number()), body.read(number())
+    _origin = body.read(number())
     for _ in range(number()):
         yield body.read(number()).decode(), body.read(number())
 

@@ -69,10 +69,10 @@ impl Queue {
     }
 
     /// Lets `launch` queue kernels, and gives it the address of `scratch_bytes` of device memory that only they use.
-    /// That memory is divided equally among `results`, and afterwards each gets the value at the start of its part.
+    /// Afterwards each of `results` gets its part of that memory.
     ///
     /// # Safety
-    /// Each result's part has at least 8 bytes, and its variable stays writable until this work has finished.
+    /// Each result lies inside the scratch memory, and its variable stays writable until this work has finished.
     pub(crate) unsafe fn launch(
         &self,
         scratch_bytes: usize,
@@ -83,10 +83,12 @@ impl Queue {
         let queue_all = |stream: &VendorStream| {
             let scratch = stream.scratch(scratch_bytes).map_err(explain)?;
             launch(stream, scratch.start)?;
-            let Some(row_bytes) = scratch_bytes.checked_div(results.len()) else { return Ok(None) };
+            if results.is_empty() {
+                return Ok(None);
+            }
             // SAFETY: the caller's promise. Nothing else is queued on the scratch memory while it is locked.
             unsafe {
-                match stream.download(results, scratch.start, row_bytes).map_err(explain)? {
+                match stream.download(results, scratch.start).map_err(explain)? {
                     Some(delivery) if self.stream.is_some() => {
                         stream.deliver_in_order(delivery).map(|()| None).map_err(explain)
                     }

@@ -11,12 +11,10 @@ use smallvec::SmallVec;
 
 use super::table::{DriverResult, call};
 use super::{PINNED_PORTABLE_AND_MAPPED, VendorStream};
-use crate::backend::{Axis, Endpoint, MemoryKind, Transfer};
+use crate::backend::{Endpoint, MemoryKind, Transfer};
 
-/// The bytes that one result takes in the pinned page.
-const SLOT: usize = 8;
-/// One page holds more results than a kernel can have parameters.
-const PAGE_BYTES: usize = 4096;
+/// The pinned memory of a stream. It holds all the results that a kernel can have.
+const PAGE_BYTES: usize = 8 << 10;
 
 /// The number of queued callbacks, on all devices.
 static UNDELIVERED: AtomicUsize = AtomicUsize::new(0);
@@ -25,15 +23,17 @@ static UNDELIVERED: AtomicUsize = AtomicUsize::new(0);
 #[derive(Clone, Copy)]
 pub(crate) struct HostVariable {
     pub(crate) address: usize,
-    /// This is at most [`SLOT`].
     pub(crate) bytes: usize,
-    /// This is `None` for pageable memory.
+    /// Where the kernel leaves it in the scratch memory.
+    pub(crate) offset: usize,
+    /// `None` for pageable memory.
     pub(crate) kind: Option<MemoryKind>,
 }
 
 /// Results that are on their way to the pinned page, and the variables that then get them.
 pub(super) struct Delivery {
     page: usize,
+    /// Their offsets are those in the page.
     variables: SmallVec<[HostVariable; 2]>,
 }
 
@@ -46,23 +46,17 @@ impl VendorStream {
     /// Queues the copy of the results. Returns `None` if they go straight to their variables.
     ///
     /// # Safety
-    /// The variables stay writable until this work has finished. Device memory at `rows` has a row of at least
-    /// [`SLOT`] bytes for each variable, which starts with its result.
-    pub(super) unsafe fn download(
-        &self,
-        variables: &[HostVariable],
-        rows: usize,
-        row_bytes: usize,
-    ) -> DriverResult<Option<Delivery>> {
-        assert!(variables.len() * SLOT <= PAGE_BYTES && variables.iter().all(|variable| variable.bytes <= SLOT));
+    /// The variables stay writable until this work has finished. The device memory at `scratch` holds their
+    /// results, in order.
+    pub(super) unsafe fn download(&self, variables: &[HostVariable], scratch: usize) -> DriverResult<Option<Delivery>> {
         let (host, device) =
             (|address| Endpoint { address, gpu: None }, |address| Endpoint { address, gpu: Some(self.gpu) });
         // On some cards the host must not touch managed memory while any kernel runs.
         let has = |kind| variables.iter().any(|variable| variable.kind == Some(kind));
         if has(MemoryKind::Managed) || (variables.len() == 1 && has(MemoryKind::Pinned)) {
-            for (row, variable) in variables.iter().enumerate() {
+            for variable in variables {
                 let transfer =
-                    Transfer::contiguous(host(variable.address), device(rows + row * row_bytes), variable.bytes);
+                    Transfer::contiguous(host(variable.address), device(scratch + variable.offset), variable.bytes);
                 // SAFETY: the caller's promise.
                 unsafe { self.copy(&transfer) }?;
             }
@@ -74,10 +68,23 @@ impl VendorStream {
             unsafe { call!(self.calls().allocate_pinned, &mut address, PAGE_BYTES, PINNED_PORTABLE_AND_MAPPED) }
                 .map(|()| address)
         })?;
-        let starts = Axis { count: variables.len(), dst_stride: SLOT, src_stride: row_bytes };
-        // SAFETY: the caller's promise; the page has a slot for each row, and lives as long as the stream.
-        unsafe { self.copy(&Transfer::strided(host(page), device(rows), SLOT, [starts])) }?;
-        Ok(Some(Delivery { page, variables: variables.into() }))
+        let (mut variables, mut end) = (SmallVec::<[HostVariable; 2]>::from(variables), 0);
+        let span = variables.iter().map(|variable| variable.offset + variable.bytes).max().unwrap_or(0);
+        let mut fetch = |offset: usize, bytes: usize| {
+            assert!(end + bytes <= PAGE_BYTES);
+            // SAFETY: the caller's promise; the page has room, and lives as long as the stream.
+            unsafe { self.copy(&Transfer::contiguous(host(page + end), device(scratch + offset), bytes)) }?;
+            end += bytes;
+            DriverResult::Ok(end - bytes)
+        };
+        if span <= PAGE_BYTES {
+            fetch(0, span)?;
+        } else {
+            for variable in &mut variables {
+                variable.offset = fetch(variable.offset, variable.bytes)?;
+            }
+        }
+        Ok(Some(Delivery { page, variables }))
     }
 
     /// Stores the results in stream order. Drivers hold back a stream's later work, and every wait for it, until a
@@ -119,8 +126,8 @@ impl Delivery {
     /// # Safety
     /// The page holds this launch's results, and the variables are writable.
     pub(super) unsafe fn store(&self) {
-        for (slot, variable) in self.variables.iter().enumerate() {
-            let result = (self.page + slot * SLOT) as *const u8;
+        for variable in &self.variables {
+            let result = (self.page + variable.offset) as *const u8;
             // SAFETY: the caller's promise.
             unsafe { std::ptr::copy_nonoverlapping(result, variable.address as *mut u8, variable.bytes) };
         }

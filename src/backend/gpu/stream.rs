@@ -122,7 +122,15 @@ impl VendorStream {
     }
 
     /// # Safety
-    /// The driver can make this copy, and both ends stay valid until it has finished.
+    /// Both ranges are this device's memory until this work has finished.
+    pub(crate) unsafe fn copy_on_device(&self, dst: usize, src: usize, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { call!(self.calls().copy_on_device, dst, src, bytes, self.raw) }
+            .map_err(|failure| self.gpu.explain(failure))
+    }
+
+    /// # Safety
+    /// The driver can make this copy, and both ends stay valid until this work has finished.
     pub(super) unsafe fn copy(&self, transfer: &Transfer) -> DriverResult {
         let mut outer = transfer.axes.clone();
         let max_pitch = self.gpu.details.max_pitch;

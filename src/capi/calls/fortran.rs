@@ -11,7 +11,7 @@ use crate::capi::array_form::{ArrayArgument, FromDescriptor, kernel_array, or_te
 use crate::capi::convert::In;
 use crate::capi::descriptor::{Class, Descriptor, Optional};
 use crate::capi::results::Count;
-use crate::jit::{Argument, Element, KERNELS};
+use crate::jit::{Argument, Arguments, Element, KERNELS, StatedSize};
 use crate::qmc::orbitals::{Array, Basis, Quantity};
 use crate::runtime::copy::{self, Side};
 use crate::runtime::maps::Direction;
@@ -253,10 +253,13 @@ fn argument(given: &Descriptor) -> Result<Argument> {
     };
     match element.filter(|_| is_plain && given.is_scalar() && bytes <= 8) {
         Some(element) => Ok(Argument::Variable { pointer: given.pointer(), element }),
-        None if given.class() == Class::Other && given.is_scalar() => {
-            Ok(Argument::Structure { pointer: given.pointer() })
+        None if [Class::Other, Class::Complex].contains(&given.class()) && given.is_scalar() => {
+            Ok(Argument::Structure { pointer: given.pointer(), bytes, part: element, is_variable: true })
         }
-        None => kernel_array(given).map(|(pointer, bytes)| Argument::Array { pointer, bytes, element }),
+        None => {
+            let size = StatedSize::OfFortranArray(bytes);
+            kernel_array(given).map(|(pointer, bytes)| Argument::Array { pointer, bytes, element, size })
+        }
     }
 }
 
@@ -266,13 +269,16 @@ macro_rules! parallel_for {
             let (device, stream) = place(&device, &stream)?;
             let (kernel, destination) = (KERNELS.get(kernel)?, Destination::new(device, stream)?);
             let mut arguments = SmallVec::<[_; 12]>::new();
-            for (at, slot) in [$(&$slot),*].into_iter().enumerate() {
+            let slots = [$(&$slot),*];
+            for (at, slot) in slots.into_iter().enumerate() {
                 match slot.get()? {
                     Some(_) if at > arguments.len() => fail!(FERRY_ERROR_INVALID_ARGUMENT, "a{} is absent or not allocated", arguments.len() + 1),
                     Some(given) => arguments.push(argument(&given)?),
                     None => {}
                 }
             }
+            let extents = &|at: usize| slots[at].get().ok().flatten().map(|given| given.shape()).unwrap_or_default();
+            let arguments = Arguments { list: &arguments, extents };
             kernel.launch(&extent.required()?.short_integer_list()?, &arguments, &destination).map_err(or_temporary)
         }
     };

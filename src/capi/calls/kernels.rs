@@ -9,7 +9,7 @@ use super::numbered;
 use crate::base::error::{Result, fail};
 use crate::base::types::*;
 use crate::capi::convert::{self, In, Out};
-use crate::jit::{Argument, Element, KERNELS, Kernel};
+use crate::jit::{Argument, Arguments, Element, Input, KERNELS, Kernel, Options, StatedSize};
 use crate::runtime::streams::Destination;
 use crate::runtime::{Pointer, runtime};
 
@@ -21,8 +21,30 @@ fn create(kernel: Out<ferry_kernel>, make: impl FnOnce() -> Result<Kernel>) -> R
     kernel.set(|| Ok(KERNELS.insert(Arc::new(make()?))))
 }
 
+fn from_memory(bytes: &[u8], options: &Options, name: &In<c_char>) -> Result<Kernel> {
+    Kernel::new(&Input { bytes, origin: UNNAMED, folder: "".as_ref(), options }, &name.text()?)
+}
+
+pub(crate) fn ferry_kernel_create_with_options(
+    source: In<c_char>,
+    name: In<c_char>,
+    options: In<c_char>,
+    kernel: Out<ferry_kernel>,
+) -> Result<()> {
+    create(kernel, || from_memory(source.bytes()?, &Options::parse(&options.text()?)?, &name))
+}
+
+pub(crate) fn ferry_kernel_create_from_file_with_options(
+    path: In<c_char>,
+    name: In<c_char>,
+    options: In<c_char>,
+    kernel: Out<ferry_kernel>,
+) -> Result<()> {
+    create(kernel, || Kernel::from_file(path.path()?, &Options::parse(&options.text()?)?, &name.text()?))
+}
+
 pub(crate) fn ferry_kernel_create(source: In<c_char>, name: In<c_char>, kernel: Out<ferry_kernel>) -> Result<()> {
-    create(kernel, || Kernel::new(source.bytes()?, UNNAMED, &name.text()?))
+    create(kernel, || from_memory(source.bytes()?, &Options::default(), &name))
 }
 
 pub(crate) fn ferry_kernel_create_from_file(
@@ -30,7 +52,7 @@ pub(crate) fn ferry_kernel_create_from_file(
     name: In<c_char>,
     kernel: Out<ferry_kernel>,
 ) -> Result<()> {
-    create(kernel, || Kernel::from_file(path.path()?, &name.text()?))
+    create(kernel, || Kernel::from_file(path.path()?, &Options::default(), &name.text()?))
 }
 
 pub(crate) unsafe fn ferry_kernel_create_from_memory(
@@ -44,7 +66,7 @@ pub(crate) unsafe fn ferry_kernel_create_from_memory(
         let data = data.slice(convert::count(bytes as i64, "bytes")?)?;
         // `sizeof` a string literal counts its NUL.
         let is_text = data.first().is_some_and(u8::is_ascii);
-        Kernel::new(data.strip_suffix(b"\0").filter(|_| is_text).unwrap_or(data), UNNAMED, &name.text()?)
+        from_memory(data.strip_suffix(b"\0").filter(|_| is_text).unwrap_or(data), &Options::default(), &name)
     })
 }
 
@@ -73,12 +95,21 @@ pub(crate) unsafe fn ferry_parallel_for(
     for (at, given) in argv.slice(argc as usize)?.iter().enumerate() {
         arguments.push(argument(at, given)?);
     }
-    kernel.launch(extent.slice(rank as usize)?, &arguments, &destination)
+    kernel.launch(
+        extent.slice(rank as usize)?,
+        &Arguments { list: &arguments, extents: &|_| SmallVec::new() },
+        &destination,
+    )
 }
 
 #[inline]
 fn argument(at: usize, given: &ferry_arg) -> Result<Argument> {
+    let (pointer, bytes) = (Pointer::new(given.bits as usize, "argument"), given.bytes as usize);
     let element = match given.r#type {
+        size if given.kind == FERRY_KIND_STRUCT_ARRAY => {
+            let size = StatedSize::ByCaller(size as u32 as usize);
+            return Ok(Argument::Array { pointer, bytes: Some(bytes), element: None, size });
+        }
         FERRY_TYPE_UNKNOWN => None,
         code @ FERRY_TYPE_I8..=FERRY_TYPE_I64 => Some(Element { is_float: false, bytes: 1 << (code - FERRY_TYPE_I8) }),
         code @ (FERRY_TYPE_U32 | FERRY_TYPE_U64) => {
@@ -97,9 +128,9 @@ fn argument(at: usize, given: &ferry_arg) -> Result<Argument> {
             Ok(Argument::Value { element, bits: ((given.bits << unused) as i64 >> unused) as u64 })
         }
         (FERRY_KIND_POINTER, _) => {
-            let pointer = Pointer::new(given.bits as usize, "argument");
-            Ok(Argument::Array { pointer, bytes: (given.bytes > 0).then_some(given.bytes as usize), element })
+            Ok(Argument::Array { pointer, bytes: (bytes > 0).then_some(bytes), element, size: StatedSize::Unknown })
         }
+        (FERRY_KIND_STRUCT, None) => Ok(Argument::Structure { pointer, bytes, part: None, is_variable: false }),
         _ => fail!(
             FERRY_ERROR_INVALID_ARGUMENT,
             "argv[{at}] has kind {} and type {}; make arguments with the ferry_arg_ calls",
@@ -119,6 +150,17 @@ pub(crate) fn ferry_arg_ptr(ptr: Pointer) -> Result<ferry_arg> {
 
 pub(crate) fn ferry_arg_array(ptr: Pointer, bytes: usize, element_type: i32) -> Result<ferry_arg> {
     Ok(ferry_arg { kind: FERRY_KIND_POINTER, r#type: element_type, bytes: bytes as u64, bits: ptr.address() as u64 })
+}
+
+pub(crate) fn ferry_arg_struct(value: Pointer, bytes: usize) -> Result<ferry_arg> {
+    Ok(ferry_arg { kind: FERRY_KIND_STRUCT, ..ferry_arg_array(value, bytes, FERRY_TYPE_UNKNOWN)? })
+}
+
+/// Sizes that are too large saturate, so that the launch refuses them.
+pub(crate) fn ferry_arg_struct_array(ptr: Pointer, count: usize, element_bytes: usize) -> Result<ferry_arg> {
+    let array =
+        ferry_arg_array(ptr, count.saturating_mul(element_bytes), element_bytes.try_into().unwrap_or(i32::MAX))?;
+    Ok(ferry_arg { kind: FERRY_KIND_STRUCT_ARRAY, ..array })
 }
 
 pub(crate) fn ferry_arg_f64(number: f64) -> Result<ferry_arg> {

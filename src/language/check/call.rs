@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use super::ctype::{Kind, Type};
+use super::facts::SiteKind;
 use super::flow::{Node, UNTRACKED};
 use super::operand::{Lvalue, Operand};
+use super::updates::Use;
 use super::{CheckResult, Checker, Dialect, Mode, Stop, Symbol, names};
 use crate::language::parse::constant::{Constant, FLOAT, INT, SIZE, unescape};
 use crate::language::parse::types::{self, BASIC};
@@ -155,10 +157,11 @@ impl Checker<'_> {
             }
             Some(Symbol::Variable(variable)) => {
                 self.runtime_reads += usize::from(variable.is_runtime);
-                if self.body.reductions.contains(&variable.contents)
-                    && self.text_at(at - 1) != "*"
-                    && self.peek() != "["
-                {
+                let is_reduction = self.body.reductions.contains(&variable.contents);
+                self.body
+                    .uses
+                    .push(Use { token: at, node: if is_reduction { variable.contents } else { variable.address } });
+                if is_reduction && self.text_at(at - 1) != "*" && self.peek() != "[" {
                     self.note_local_in_memory();
                 }
                 Operand { lvalue: Some(Lvalue::of_variable(&variable)), ..Operand::new(variable.ty, tokens) }
@@ -185,7 +188,8 @@ impl Checker<'_> {
         let operand = match (name, names::provided_function(name)) {
             ("FERRY_INFINITY", _) => real(f64::INFINITY),
             ("FERRY_NAN", _) => real(f64::NAN),
-            _ if names::GENERIC.contains(&name) && self.peek() == "(" => self.generic_call(at)?,
+            ("FERRY_I", _) => Operand::new(Kind::Complex(FLOAT), tokens),
+            _ if names::is_generic(name) && self.peek() == "(" => self.generic_call(at)?,
             (_, Some(ty)) => Operand::new(ty, tokens),
             _ => {
                 if name != "__func__" {
@@ -194,6 +198,7 @@ impl Checker<'_> {
                 return Ok(Operand::new(Type::UNKNOWN, tokens));
             }
         };
+        self.features.complex |= names::is_complex(name);
         self.edits.note_provided(at);
         Ok(operand)
     }
@@ -235,7 +240,7 @@ impl Checker<'_> {
                     let node = self.parameter_node(function, position);
                     self.note_assignment(value, ty, &Lvalue { contents: node, ..Lvalue::at(node, false) });
                 }
-                (None, Some(target)) if is_provided => self.access_through(value.origin, !target.is_const),
+                (None, Some(target)) if is_provided => self.pass_to_provided(value.origin, !target.is_const),
                 _ => {
                     let node = self.flow.indirect_parameter(position);
                     self.note_assignment(value, ty, &Lvalue { contents: node, ..Lvalue::at(node, false) });
@@ -251,6 +256,7 @@ impl Checker<'_> {
             result.origin = self.functions[function].result;
         } else if !is_provided && let Some(caller) = self.body.function {
             self.functions[caller].calls_through_pointers = true;
+            self.body.serial_steps += 1;
         } else if let Some(scalar) = result.ty.scalar() {
             let known = arguments
                 .iter()
@@ -260,6 +266,15 @@ impl Checker<'_> {
             self.fold(&mut result, value.map(|value| Constant::from_real(value, scalar)));
         }
         Ok(result)
+    }
+
+    /// Notes that a provided function reads or writes through a pointer.
+    fn pass_to_provided(&mut self, pointer: Node, writes: bool) {
+        self.access_through(pointer, writes);
+        self.body.serial_steps += 1;
+        if let Some(id) = self.body.function.filter(|_| writes) {
+            self.functions[id].indirect_writes.push(UNTRACKED);
+        }
     }
 
     fn fold(&mut self, call: &mut Operand, constant: Option<Constant>) {
@@ -274,11 +289,12 @@ impl Checker<'_> {
         let (name, arguments) = (self.text_at(at), self.arguments()?);
         let scalars: Option<Vec<_>> = arguments.iter().map(|value| value.ty.scalar()).collect();
         let (scalar, function, constant) = match (name, arguments.as_slice(), scalars.as_deref()) {
-            ("ferry_atomic_add", [address, _], _) => {
+            _ if names::TEAM_FUNCTIONS.contains(&name) => return Ok(self.team_call(at, &arguments)),
+            (_, [address, ..], _) if names::ATOMICS.contains(&name) => {
                 let ty = address.ty.target().map_or(Type::UNKNOWN, Type::unqualified);
-                self.access_through(address.origin, true);
+                self.pass_to_provided(address.origin, true);
                 if self.dialect == Dialect::CheckedCpu && self.mode == Mode::Run {
-                    self.check_address(&address.tokens, &ty, address.origin, true, ["(", "", ")"]);
+                    self.check_address(&address.tokens, &ty, address.origin, true, SiteKind::Atomic);
                 }
                 return Ok(Operand::new(ty, at..self.cursor));
             }

@@ -1,5 +1,6 @@
 //! C's types.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::{CheckResult, Checker, Stop, too_deep};
@@ -22,12 +23,24 @@ pub(super) enum Kind {
     Unknown,
     Void,
     Scalar(ScalarType),
+    /// A pair of `float` or of `double`.
+    Complex(ScalarType),
     /// `Enum` and `Record` hold an index into `Checker::tagged`.
     Enum(usize),
     Record(usize),
     Pointer(Rc<Type>),
     Array(Rc<Type>, Option<u64>),
+    /// An array whose size is known only at run time. The translated code has a pointer to its first element for it.
+    VariableArray(Rc<Type>, Rc<Length>),
     Function(Rc<Prototype>),
+}
+
+pub(super) struct Length {
+    /// A `long` expression for it in the translated code.
+    pub(super) text: String,
+    pub(super) tokens: Range<usize>,
+    /// Its value, if only the array's elements are variable.
+    pub(super) constant: Option<u64>,
 }
 
 pub(super) struct Prototype {
@@ -69,6 +82,10 @@ impl Type {
             let element = element.requalified(change);
             return Self { kind: Kind::Array(Rc::new(element.clone()), *length), ..element };
         }
+        if let Kind::VariableArray(element, length) = &self.kind {
+            let element = element.requalified(change);
+            return Self { kind: Kind::VariableArray(Rc::new(element.clone()), length.clone()), ..element };
+        }
         let (is_const, is_volatile) = change(self.is_const, self.is_volatile);
         Self { kind: self.kind.clone(), is_const, is_volatile }
     }
@@ -84,7 +101,7 @@ impl Type {
     /// The type as a value or a parameter: arrays and functions decay to pointers.
     pub(super) fn decayed(&self) -> Self {
         match &self.kind {
-            Kind::Array(element, _) => Kind::Pointer(element.clone()).into(),
+            Kind::Array(element, _) | Kind::VariableArray(element, _) => Kind::Pointer(element.clone()).into(),
             Kind::Function(_) => self.clone().pointer(),
             _ => self.clone(),
         }
@@ -101,6 +118,19 @@ impl Type {
 
     pub(super) fn target(&self) -> Option<&Self> {
         if let Kind::Pointer(target) = &self.kind { Some(target) } else { None }
+    }
+
+    pub(super) fn complex_part(&self) -> Option<ScalarType> {
+        if let Kind::Complex(part) = self.kind { Some(part) } else { None }
+    }
+
+    pub(super) fn is_variable_array(&self) -> bool {
+        matches!(self.kind, Kind::VariableArray(..))
+    }
+
+    /// Whether it points to arrays whose size is known only at run time.
+    pub(super) fn has_variable_rows(&self) -> bool {
+        self.target().is_some_and(Self::is_variable_array)
     }
 
     pub(super) fn is_void(&self) -> bool {
@@ -131,6 +161,11 @@ impl Type {
                 a.compare(b, is_strict) && (!is_strict || (a.is_const, a.is_volatile) == (b.is_const, b.is_volatile))
             }
             (Kind::Array(a, m), Kind::Array(b, n)) => a.compare(b, is_strict) && m.zip(*n).is_none_or(|(m, n)| m == n),
+            (Kind::VariableArray(a, _), Kind::VariableArray(b, _)) => a.compare(b, is_strict),
+            (Kind::VariableArray(a, _), Kind::Array(b, _)) | (Kind::Array(a, _), Kind::VariableArray(b, _)) => {
+                !is_strict && a.compare(b, false)
+            }
+            (Kind::Complex(a), Kind::Complex(b)) => a == b,
             (Kind::Function(a), Kind::Function(b)) => {
                 let mut pairs = a.parameters.iter().zip(&b.parameters).chain([(&a.result, &b.result)]);
                 a.parameters.len() == b.parameters.len() && pairs.all(|(a, b)| a.is_like(b))
@@ -146,7 +181,7 @@ impl Type {
 
     fn part_count(&self) -> usize {
         match &self.kind {
-            Kind::Pointer(inner) | Kind::Array(inner, _) => 1 + inner.part_count(),
+            Kind::Pointer(inner) | Kind::Array(inner, _) | Kind::VariableArray(inner, _) => 1 + inner.part_count(),
             Kind::Function(it) => {
                 1 + it.result.part_count() + it.parameters.iter().map(Self::part_count).sum::<usize>()
             }
@@ -165,6 +200,7 @@ impl Checker<'_> {
         let exactly = |bytes| Layout { bytes, align: bytes, is_exact: true };
         match &ty.kind {
             Kind::Scalar(scalar) => exactly(scalar.bytes as u64),
+            Kind::Complex(part) => Layout { bytes: 2 * part.bytes as u64, ..exactly(part.bytes as u64) },
             Kind::Pointer(_) => exactly(8),
             Kind::Enum(id) | Kind::Record(id) => self.tagged[*id].layout,
             Kind::Array(element, length) => {
@@ -172,7 +208,9 @@ impl Checker<'_> {
                 let is_exact = is_exact && length.is_some() && !self.has_own_layouts;
                 Layout { bytes: bytes.saturating_mul(length.unwrap_or(0)), align, is_exact }
             }
-            Kind::Unknown | Kind::Void | Kind::Function(_) => Layout { is_exact: false, ..exactly(16) },
+            Kind::Unknown | Kind::Void | Kind::Function(_) | Kind::VariableArray(..) => {
+                Layout { is_exact: false, ..exactly(16) }
+            }
         }
     }
 
@@ -182,6 +220,8 @@ impl Checker<'_> {
             Kind::Unknown | Kind::Array(_, None) => return None,
             Kind::Void => "void".into(),
             Kind::Scalar(scalar) => scalar.name.into(),
+            Kind::Complex(part) => self.spell_complex(*part),
+            Kind::VariableArray(element, _) => return self.spell(element),
             Kind::Enum(id) | Kind::Record(id) => self.spell_tag(*id),
             Kind::Pointer(target) => self.spell(target)? + " *",
             Kind::Array(element, Some(length)) => {

@@ -1,12 +1,15 @@
 //! Checks declarations of types, variables and functions.
 
 use super::ctype::{Kind, Type};
-use super::declarator::{Declarator, Specifiers};
+use super::declarator::{Declarator, Parameter, Specifiers};
 use super::facts::Function;
-use super::flow::Link;
+use super::flow::{Link, Node};
 use super::operand::Lvalue;
+use super::shapes::LengthPlace;
 use super::statement::Body;
-use super::{CheckResult, Checker, Mode, Stop, Symbol, Variable, names};
+use super::updates::only_accumulations;
+use super::{CheckResult, Checker, Dialect, Mode, Stop, Symbol, Variable, names};
+use crate::language::parse::Reduction;
 
 impl Checker<'_> {
     /// Reads a declaration up to its `;`, or a function up to the end of its body.
@@ -20,12 +23,14 @@ impl Checker<'_> {
         // C++ forbids a jump past an initialiser but not past an assignment, so such a declaration is split in two.
         let may_split = self.is_for_gpu() && self.body.may_be_jumped_over && is_automatic && !specifiers.defines_tag;
         let (mut from, mut is_split, mut is_on_device) = (start, false, false);
+        let is_statement = self.body.function.is_some() && start == self.statement_start;
+        let place = if is_statement { LengthPlace::BeforeStatement } else { LengthPlace::AtEachUse };
+        let mut after = String::new();
         while !self.eat(";") {
             if from > start {
                 self.expect(",")?;
             }
-            let reads = self.runtime_reads;
-            let declarator = self.declarator(specifiers.ty.clone(), false)?;
+            let declarator = self.declarator(specifiers.ty.clone(), place)?;
             let (name, declarator_end) = (declarator.name.ok_or(Stop::Unrecognized)?, self.cursor);
             if specifiers.storage == "typedef" {
                 self.define_type(name, declarator.ty);
@@ -36,15 +41,14 @@ impl Checker<'_> {
                     return self.function_body(id.ok_or(Stop::Unrecognized)?, declarator);
                 }
             } else {
-                if self.runtime_reads > reads
-                    && matches!(declarator.ty.kind, Kind::Array(..))
-                    && !self.layout(&declarator.ty).is_exact
-                {
+                let is_variable = declarator.ty.is_variable_array()
+                    || declarator.ty.decayed().has_variable_rows() && declarator.ty.is_aggregate();
+                if is_variable && specifiers.shared.is_none() {
                     let text =
                         "has a length that is not a constant, which no GPU allows; give it the greatest that it needs";
                     self.refuse(name, format!("the array {} {text}", self.text_at(name)));
                 }
-                let ty = self.variable(name, declarator.ty, &specifiers)?;
+                let ty = self.variable(name, declarator.ty, &specifiers, &mut after)?;
                 // hipRTC treats only constants as device variables without being told.
                 if self.is_for_gpu()
                     && self.scopes.len() == 1
@@ -71,6 +75,9 @@ impl Checker<'_> {
                 }
             }
             from = self.cursor;
+        }
+        if !after.is_empty() {
+            self.edits.wrap(&(self.cursor - 1..self.cursor), "", &after);
         }
         Ok(())
     }
@@ -100,23 +107,31 @@ impl Checker<'_> {
     }
 
     pub(super) fn new_variable(&mut self, ty: Type) -> Variable {
+        let address = self.flow.non_argument_node();
+        self.variables.push(address);
         Variable {
             ty,
-            address: self.flow.non_argument_node(),
+            address,
+            length: None,
+            is_shaped: false,
             contents: self.flow.node(),
             known: None,
             is_runtime: true,
         }
     }
 
-    /// Declares a variable and returns its type, which the initialiser may complete.
-    fn variable(&mut self, name: usize, ty: Type, specifiers: &Specifiers) -> CheckResult<Type> {
+    /// Declares a variable and returns its type, which the initialiser may complete. `after` gets code for the end of
+    /// the declaration.
+    fn variable(&mut self, name: usize, ty: Type, specifiers: &Specifiers, after: &mut String) -> CheckResult<Type> {
         let is_static = self.body.function.is_none() || !specifiers.storage.is_empty();
         if specifiers.storage == "extern" || (self.scopes.len() == 1 && self.symbol(self.text_at(name)).is_some()) {
             self.warn(name, "a GPU compiler needs a constant's value where it is first declared");
         }
         let mut variable = self.new_variable(ty);
         self.declare(name, Symbol::Variable(variable.clone()));
+        if let Some(marker) = specifiers.shared {
+            *after += &self.share(name, &variable, specifiers, marker);
+        }
         if self.eat("=") {
             let (reads, lvalue) = (self.runtime_reads, Lvalue::of_variable(&variable));
             let is_inferred = specifiers.inferred.is_some();
@@ -145,7 +160,7 @@ impl Checker<'_> {
             self.body.live_bytes = self.body.live_bytes.saturating_add(bytes);
             function.peak_bytes = function.peak_bytes.max(self.body.live_bytes);
             function.frame_bytes = function.frame_bytes.saturating_add(bytes);
-            function.has_locals_in_memory = true;
+            self.note_local_in_memory();
         }
     }
 
@@ -160,7 +175,7 @@ impl Checker<'_> {
     ) -> Option<usize> {
         let text = &self.tokens[name].text;
         let is_defined = self.edits.is_defined(text);
-        if !is_defined && (names::provided_function(text).is_some() || names::GENERIC.contains(&&**text)) {
+        if !is_defined && (names::provided_function(text).is_some() || names::is_generic(text)) {
             self.edits.note_declared(name);
             return None;
         }
@@ -178,7 +193,7 @@ impl Checker<'_> {
         Some(id)
     }
 
-    fn function_body(&mut self, id: usize, Declarator { ty, name, parameters }: Declarator) -> CheckResult<()> {
+    fn function_body(&mut self, id: usize, Declarator { ty, name, parameters, .. }: Declarator) -> CheckResult<()> {
         let (Kind::Function(prototype), Some(name)) = (&ty.kind, name) else { return Err(Stop::Unrecognized) };
         if self.functions[id].tokens > 0 {
             self.warn(name, "C has no overloads; give each function its own name");
@@ -187,24 +202,22 @@ impl Checker<'_> {
         let has_goto = tokens.iter().any(|token| token.is("goto"));
         self.body = Body::new(id, prototype.result.clone(), has_goto);
         (self.functions[id].name, self.functions[id].tokens) = (name, tokens.len());
-        self.scoped(|it| {
-            for (at, parameter) in parameters.iter().enumerate() {
-                let (variable, given) = (it.new_variable(parameter.ty.clone()), it.parameter_node(id, at));
-                let (to, link) = match variable.ty.target() {
-                    Some(_) => (variable.contents, Link::Writable),
-                    None => (variable.address, Link::Copy),
-                };
-                it.flow.link(given, to, link);
-                it.add_local(&variable.ty);
-                if parameter.is_reduction {
-                    it.flow.non_arguments.push(variable.contents);
-                    it.body.reductions.push(variable.contents);
-                }
-                parameter.name.inspect(|&name| it.declare(name, Symbol::Variable(variable)));
+        self.functions[id].parameter_types = parameters.iter().map(|parameter| parameter.ty.clone()).collect();
+        let pointers = self.scoped(|it| {
+            let pointers = it.declare_parameters(id, &parameters);
+            let definitions = std::mem::take(&mut it.length_definitions);
+            if !definitions.is_empty() {
+                it.edits.wrap(&(it.cursor..it.cursor + 1), "", &definitions);
             }
-            it.block()
+            it.block().map(|()| pointers)
         })?;
-        self.functions[id].parameter_types = parameters.into_iter().map(|parameter| parameter.ty).collect();
+        let Body { writes, uses, reductions, has_statement_expression, .. } = &self.body;
+        let sums = |pointer: &Node| {
+            let all = (reductions.contains(pointer) && !has_statement_expression)
+                .then(|| only_accumulations(*pointer, writes, uses));
+            all.flatten().is_some_and(|all| all.iter().all(|it| it.kind == Reduction::Sum))
+        };
+        self.functions[id].is_only_added_to = pointers.iter().map(sums).collect();
         let body = std::mem::take(&mut self.body);
         if body.is_reachable && !prototype.result.is_void() {
             self.warn(self.cursor - 1, format!("{} can reach its end without returning a value", self.text_at(name)));
@@ -218,5 +231,44 @@ impl Checker<'_> {
             zero.inspect(|zero| self.edits.wrap(&(self.cursor - 1..self.cursor), &format!("return {zero}; "), ""));
         }
         Ok(())
+    }
+
+    /// Declares the parameters of the function whose body comes next. Returns the node of the pointer that each holds.
+    fn declare_parameters(&mut self, id: usize, parameters: &[Parameter]) -> Vec<Node> {
+        let (mut addresses, mut pointers) = (Vec::new(), Vec::new());
+        self.functions[id].shapes.clear();
+        for (at, parameter) in parameters.iter().enumerate() {
+            let (mut variable, given) = (self.new_variable(parameter.ty.clone()), self.parameter_node(id, at));
+            let (to, link) = match variable.ty.target() {
+                Some(_) => (variable.contents, Link::Writable),
+                None => (variable.address, Link::Copy),
+            };
+            self.flow.link(given, to, link);
+            self.add_local(&variable.ty);
+            self.functions[id].structures.extend(variable.ty.is_aggregate().then_some(variable.address));
+            if parameter.is_reduction || parameter.is_shared {
+                self.flow.non_arguments.push(variable.contents);
+            }
+            if parameter.is_reduction {
+                self.body.reductions.push(variable.contents);
+                self.variables.push(variable.contents);
+            }
+            let shape = self.shape(parameter, &addresses);
+            variable.is_shaped = parameter.is_reduction
+                || parameter.is_shared
+                || parameter.ty.has_variable_rows()
+                || shape[0].as_ref().is_some_and(|first| !first.is_constant());
+            let is_bounded = variable.is_shaped && (self.dialect == Dialect::CheckedCpu || parameter.is_reduction);
+            if let Some(first) = shape[0].as_ref().filter(|_| is_bounded) {
+                variable.length = self.keep_first_length(parameter, first, self.cursor..self.closers[self.cursor]);
+            }
+            self.functions[id].shapes.push(shape);
+            addresses.push(variable.address);
+            pointers.push(variable.contents);
+            parameter.name.inspect(|&name| self.declare(name, Symbol::Variable(variable)));
+        }
+        // A structure that is a parameter counts only if it is written, which is known later.
+        self.functions[id].has_locals_in_memory = false;
+        pointers
     }
 }

@@ -1,9 +1,11 @@
 //! Reads the two halves of a declaration: the specifiers, and the declarator that builds a name's type from them.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::ctype::{Kind, Prototype, Type};
 use super::names::{self, DROPPED, RESTRICT, TYPEOF};
+use super::shapes::{Dimension, LengthPlace};
 use super::{CheckResult, Checker, Mode, Stop, Symbol};
 use crate::language::parse::constant::Constant;
 use crate::language::parse::preprocess::MARKERS;
@@ -17,6 +19,8 @@ pub(super) struct Specifiers<'a> {
     pub(super) inferred: Option<usize>,
     pub(super) defines_tag: bool,
     pub(super) is_reduction: bool,
+    /// The `FERRY_SHARED` token, if there is one.
+    pub(super) shared: Option<usize>,
 }
 
 pub(super) struct Declarator {
@@ -24,16 +28,22 @@ pub(super) struct Declarator {
     pub(super) name: Option<usize>,
     /// A function's parameters.
     pub(super) parameters: Vec<Parameter>,
+    /// The brackets of a parameter's first dimension.
+    pub(super) first_dimension: Option<Range<usize>>,
 }
 
 pub(super) struct Parameter {
     pub(super) ty: Type,
+    /// Its type before an array decays to a pointer.
+    pub(super) declared: Type,
+    pub(super) first_dimension: Option<Range<usize>>,
     pub(super) name: Option<usize>,
     pub(super) is_reduction: bool,
+    pub(super) is_shared: bool,
 }
 
 enum Suffix {
-    Array(Option<u64>),
+    Array(Dimension),
     Function(Vec<Parameter>, bool),
 }
 
@@ -48,13 +58,22 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn is_type_at(&self, at: usize) -> bool {
-        names::is_specifier(self.text_at(at)) || (self.is_name_at(at) && self.named_type(self.text_at(at)).is_some())
+        names::is_specifier(self.text_at(at))
+            || self.is_team_marker(at)
+            || (self.is_name_at(at) && self.named_type(self.text_at(at)).is_some())
     }
 
     /// `is_inner` is as for [`Self::tagged_specifier`].
     pub(super) fn specifiers(&mut self, is_inner: bool) -> CheckResult<Specifiers<'a>> {
-        let mut found =
-            Specifiers { ty: Type::UNKNOWN, storage: "", inferred: None, defines_tag: false, is_reduction: false };
+        let mut found = Specifiers {
+            ty: Type::UNKNOWN,
+            storage: "",
+            inferred: None,
+            defines_tag: false,
+            is_reduction: false,
+            shared: None,
+        };
+        let (mut word_tokens, mut is_complex) = (Vec::new(), false);
         let (mut words, mut named, mut is_const, mut is_volatile) = (Vec::new(), None, false, false);
         loop {
             self.attributes()?;
@@ -69,6 +88,15 @@ impl<'a> Checker<'a> {
                     self.cursor = at;
                     let (ty, is_defined) = self.tagged_specifier(is_inner)?;
                     (named, found.defines_tag) = (Some(ty), is_defined);
+                }
+                "_Complex" => {
+                    is_complex = true;
+                    word_tokens.push(at);
+                }
+                _ if self.is_team_marker(at) => {
+                    found.shared = found.shared.or((word == "FERRY_SHARED").then_some(at));
+                    self.last_translated = Some(at);
+                    self.edits.replace(at..at + 1, "");
                 }
                 "_Alignas" => self.alignment(at)?,
                 "__int128" => {
@@ -87,7 +115,10 @@ impl<'a> Checker<'a> {
                 }
                 _ if MARKERS.contains(&word) => found.is_reduction |= MARKERS[2..].contains(&word),
                 _ if RESTRICT.contains(&word) => {}
-                _ if BASIC.contains(&word) => words.push(word),
+                _ if BASIC.contains(&word) => {
+                    words.push(word);
+                    word_tokens.push(at);
+                }
                 _ if named.is_none() && words.is_empty() && self.is_name_at(at) && self.is_type_at(at) => {
                     named = self.use_type_name(at);
                 }
@@ -109,6 +140,7 @@ impl<'a> Checker<'a> {
                 Type::UNKNOWN
             }
         };
+        let ty = if is_complex { self.complex_type(&ty, &word_tokens)? } else { ty };
         Ok(Specifiers { ty: ty.qualified(is_const, is_volatile), ..found })
     }
 
@@ -170,13 +202,13 @@ impl<'a> Checker<'a> {
     pub(super) fn type_name(&mut self) -> CheckResult<Type> {
         self.nested(|it| {
             let base = it.specifiers(true)?.ty;
-            let declarator = it.declarator(base, false)?;
+            let declarator = it.declarator(base, LengthPlace::AtEachUse)?;
             if declarator.name.is_some() { Err(Stop::Unrecognized) } else { Ok(declarator.ty) }
         })
     }
 
     /// Reads a declarator, which may have no name.
-    pub(super) fn declarator(&mut self, mut ty: Type, is_parameter: bool) -> CheckResult<Declarator> {
+    pub(super) fn declarator(&mut self, mut ty: Type, place: LengthPlace) -> CheckResult<Declarator> {
         while self.eat("*") {
             ty = self.bounded(ty.pointer())?;
             self.attributes()?;
@@ -188,10 +220,17 @@ impl<'a> Checker<'a> {
         let is_inner = self.peek() == "(" && !self.is_type_at(self.cursor + 1) && self.text_at(self.cursor + 1) != ")";
         let (inner, name) = if is_inner { (Some(self.skip_brackets()?), None) } else { (None, self.name().ok()) };
 
-        let mut suffixes = Vec::new();
+        let (mut suffixes, mut first_dimension) = (Vec::new(), None);
         loop {
             suffixes.push(match self.peek() {
-                "[" => Suffix::Array(self.dimension(is_parameter && !is_inner && suffixes.is_empty())?),
+                // A parameter's first dimension is dropped: it has no effect, and C allows more in it than C++.
+                "[" if place == LengthPlace::FunctionStart && !is_inner && suffixes.is_empty() => {
+                    let brackets = self.skip_brackets()?;
+                    self.edits.replace(brackets.clone(), "[]");
+                    first_dimension = Some(brackets.clone());
+                    Suffix::Array(Dimension { brackets, constant: None, is_variable: false })
+                }
+                "[" => Suffix::Array(self.dimension()?),
                 "(" => self.nested(|it| it.scoped(Self::parameters))?,
                 _ => break,
             });
@@ -200,7 +239,7 @@ impl<'a> Checker<'a> {
         let mut parameters = Vec::new();
         for suffix in suffixes.into_iter().rev() {
             let built = match suffix {
-                Suffix::Array(length) => Type { kind: Kind::Array(Rc::new(ty.clone()), length), ..ty },
+                Suffix::Array(dimension) => self.array_of(ty, dimension, place),
                 Suffix::Function(own, is_variadic) => {
                     parameters = own;
                     let parameters = parameters.iter().map(|parameter| parameter.ty.clone()).collect();
@@ -209,9 +248,9 @@ impl<'a> Checker<'a> {
             };
             ty = self.bounded(built)?;
         }
-        let Some(inner) = inner else { return Ok(Declarator { ty, name, parameters }) };
+        let Some(inner) = inner else { return Ok(Declarator { ty, name, parameters, first_dimension }) };
         let end = std::mem::replace(&mut self.cursor, inner.start + 1);
-        let mut declarator = self.nested(|it| it.declarator(ty, is_parameter))?;
+        let mut declarator = self.nested(|it| it.declarator(ty, place))?;
         self.expect(")")?;
         self.cursor = end;
         if declarator.parameters.is_empty() {
@@ -220,28 +259,17 @@ impl<'a> Checker<'a> {
         Ok(declarator)
     }
 
-    /// Reads an array dimension. A parameter's first one is dropped: it has no effect, and C allows more in it than
-    /// C++.
-    fn dimension(&mut self, is_ignored: bool) -> CheckResult<Option<u64>> {
+    fn dimension(&mut self) -> CheckResult<Dimension> {
         let (open, reads) = (self.cursor, self.runtime_reads);
-        if is_ignored {
-            let brackets = self.skip_brackets()?;
-            self.edits.replace(brackets, "[]");
-            return Ok(None);
-        }
         self.expect("[")?;
-        if self.eat("]") {
-            return Ok(None);
-        }
-        let length = self.constant_expression()?.constant.and_then(Constant::integer);
+        let length =
+            if self.peek() == "]" { None } else { self.constant_expression()?.constant.and_then(Constant::integer) };
         self.expect("]")?;
-        if length.is_none() && self.runtime_reads > reads {
-            self.warn(open, "an array's length must be a constant; index a flat array instead");
-        }
         if length == Some(0) {
             self.warn(open, "not every GPU compiler takes an array of length 0");
         }
-        Ok(length.and_then(|length| length.try_into().ok()))
+        let is_variable = length.is_none() && self.runtime_reads > reads;
+        Ok(Dimension { brackets: open..self.cursor, constant: length.and_then(|it| it.try_into().ok()), is_variable })
     }
 
     fn parameters(&mut self) -> CheckResult<Suffix> {
@@ -256,12 +284,21 @@ impl<'a> Checker<'a> {
                 return self.expect(")").map(|()| Suffix::Function(parameters, true));
             }
             let specifiers = self.specifiers(true)?;
-            let Declarator { ty, name, .. } = self.declarator(specifiers.ty, true)?;
+            let Declarator { ty, name, first_dimension, .. } =
+                self.declarator(specifiers.ty, LengthPlace::FunctionStart)?;
             if let Some(name) = name {
                 let variable = self.new_variable(ty.decayed());
                 self.declare(name, Symbol::Variable(variable));
             }
-            parameters.push(Parameter { ty: ty.decayed(), name, is_reduction: specifiers.is_reduction });
+            let (is_reduction, is_shared) = (specifiers.is_reduction, specifiers.shared.is_some());
+            parameters.push(Parameter {
+                ty: ty.decayed(),
+                declared: ty,
+                first_dimension,
+                name,
+                is_reduction,
+                is_shared,
+            });
         }
         Ok(Suffix::Function(parameters, false))
     }

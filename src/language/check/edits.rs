@@ -101,6 +101,19 @@ impl<'a> Edits<'a> {
         }
     }
 
+    /// Replaces these tokens, and keeps what has been put before the first and after the last.
+    pub(super) fn substitute(&mut self, tokens: Range<usize>, text: &str) {
+        let before = self.edits.get(&tokens.start).map(|edit| edit.before.clone()).unwrap_or_default();
+        let after = self.edits.get(&(tokens.end - 1)).map(|edit| edit.after.clone()).unwrap_or_default();
+        self.replace(tokens.clone(), text);
+        self.wrap(&tokens, &before, &after);
+    }
+
+    /// These tokens with no edits but the renaming.
+    pub(super) fn plain_text(&self, tokens: &Range<usize>) -> String {
+        self.tokens[tokens.clone()].iter().map(|token| format!("{} ", self.name(&token.text))).collect()
+    }
+
     pub(super) fn hoist(&mut self, statement_start: usize, declaration: &str) {
         self.bytes += declaration.len();
         self.hoisted.entry(statement_start).or_default().push_str(declaration);

@@ -50,7 +50,9 @@ impl Checker<'_> {
         }
         self.cursor += 1;
         let value = self.nested(Self::assignment).map(|operand| self.load(operand))?;
+        self.note_write(target.tokens.start, &target, operator, Some(&value));
         if operator != "=" {
+            self.scale_offset(&target.ty, &value);
             self.cast_enums_to_int([&value]);
             if matches!(target.ty.kind, Kind::Enum(_)) && self.is_for_gpu() {
                 // This picks the prelude's operator.
@@ -75,6 +77,10 @@ impl Checker<'_> {
         if target.ty.scalar().is_some_and(|scalar| scalar.class == Class::Bool) {
             self.warn(start, "a GPU compiler takes no ++ or -- on a bool; assign to it");
         }
+        if target.ty.has_variable_rows() {
+            self.refuse(start, "++ and -- are not provided on a pointer to rows of variable length; write += 1".into());
+        }
+        self.note_write(start, &target, "++", None);
         self.update(start, target)
     }
 
@@ -115,6 +121,9 @@ impl Checker<'_> {
                 constant: chosen.map(|it| it.converted(a.common(b))),
                 ..Operand::new(a.common(b), tokens)
             };
+        }
+        if let Some(ty) = self.choose_complex([&if_true, &if_false]) {
+            return Operand::new(ty, tokens);
         }
         let ty = match (if_true.ty.target(), if_false.ty.target()) {
             (Some(a), Some(b)) => {
@@ -169,12 +178,19 @@ impl Checker<'_> {
             let constant = left.constant.zip(right.constant).and_then(|(a, b)| a.binary(operator, b));
             return Operand { constant, ..Operand::new(a.result(operator, b), tokens) };
         }
+        if let Some(result) = self.combine_complex(operator, left, right) {
+            return result;
+        }
         let (pointer, other) = if left.ty.target().is_some() { (left, right) } else { (right, left) };
         match (operator, pointer.ty.target(), other.ty.target()) {
             ("&&" | "||", ..) => Operand::new(INT, tokens),
-            ("+" | "-", Some(_), other) => {
+            ("+" | "-", Some(target), subtracted) => {
                 self.check_offset(&pointer.ty, pointer.origin, tokens.start);
-                let ty = if other.is_some() { LONG.into() } else { pointer.ty.clone() };
+                match self.stride(target).filter(|_| subtracted.is_some()) {
+                    Some(stride) => self.edits.wrap(&tokens, "((", &format!(") / {stride})")),
+                    None => self.scale_offset(&pointer.ty, other),
+                }
+                let ty = if subtracted.is_some() { LONG.into() } else { pointer.ty.clone() };
                 Operand { origin: pointer.origin, ..Operand::new(ty, tokens) }
             }
             (_, Some(a), Some(b)) => {
@@ -233,8 +249,14 @@ impl Checker<'_> {
         let (value, tokens) = (self.load(operand), start..self.cursor);
         self.cast_enums_to_int([&value]);
         let ty = match (operator, value.ty.scalar()) {
-            ("*", _) => return Ok(Self::dereference(&value, tokens)),
+            ("*", _) => {
+                if value.ty.has_variable_rows() {
+                    self.edits.replace(start..start + 1, "");
+                }
+                return Ok(Self::dereference(&value, tokens));
+            }
             ("!", _) => INT.into(),
+            _ if value.ty.complex_part().is_some() => value.ty.clone(),
             (_, scalar) => scalar.map_or(Type::UNKNOWN, |scalar| scalar.promoted().into()),
         };
         Ok(Operand { constant: value.constant.and_then(|it| it.unary(operator)), ..Operand::new(ty, tokens) })
@@ -262,8 +284,13 @@ impl Checker<'_> {
 
     fn address_of(&mut self, start: usize, operand: Operand) -> CheckResult<Operand> {
         let lvalue = operand.lvalue.unwrap_or(Lvalue::at(UNTRACKED, true));
-        if !lvalue.is_indirect || self.body.reductions.contains(&lvalue.address) {
+        if !(lvalue.is_indirect || self.shared.contains(&lvalue.address))
+            || self.body.reductions.contains(&lvalue.address)
+        {
             self.note_local_in_memory();
+        }
+        if operand.ty.is_variable_array() {
+            self.edits.replace(start..start + 1, "");
         }
         if operand.ty.target().is_some() {
             self.note_escape(lvalue.contents);
@@ -272,6 +299,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn note_local_in_memory(&mut self) {
+        self.body.serial_steps += 1;
         if let Some(id) = self.body.function {
             self.functions[id].has_locals_in_memory = true;
         }
@@ -280,6 +308,11 @@ impl Checker<'_> {
     /// Reads `sizeof` or `_Alignof`. C and C++ give some expressions different types, so a GPU gets the value.
     fn size(&mut self, start: usize, is_size: bool) -> CheckResult<Operand> {
         let (ty, is_expression) = self.type_or_operand()?;
+        if let Some(stride) = self.stride(&ty).filter(|_| is_size) {
+            let element = self.spell(&ty).ok_or(Stop::Unrecognized)?;
+            self.edits.replace(start..self.cursor, format!("({stride} * sizeof({element}))"));
+            return Ok(Operand::new(SIZE, start..self.cursor));
+        }
         let layout = self.layout(&ty);
         let constant = layout
             .is_exact
@@ -328,8 +361,10 @@ impl Checker<'_> {
         {
             let position = index.constant.and_then(Constant::integer).and_then(|it| u64::try_from(it).ok());
             lvalue.known = lvalue.known.zip(position).and_then(|(known, position)| known.part(position));
-            let is_open = |&length: &u64| !lvalue.is_indirect && position.is_none_or(|position| position >= length);
-            let checked = length.filter(is_open).map(|length| (index.tokens, length));
+            let is_open = |&length: &u64| {
+                (!lvalue.is_indirect || lvalue.is_shaped) && position.is_none_or(|position| position >= length)
+            };
+            let checked = length.filter(is_open).map(|length| (index.tokens, length.to_string().into()));
             lvalue.indices.extend(checked);
             if element.target().is_some() {
                 self.note_escape(lvalue.contents);
@@ -339,12 +374,44 @@ impl Checker<'_> {
                 ..Operand::new((**element).clone(), tokens)
             });
         }
+        let (mut indices, is_shaped, length) = match (&array.ty.kind, &array.lvalue) {
+            (Kind::VariableArray(_, length), Some(row)) => {
+                (row.indices.clone(), true, Some(length.text.as_str().into()))
+            }
+            (_, Some(variable)) if variable.is_shaped && !variable.is_indirect => {
+                (Vec::new(), true, variable.length.clone())
+            }
+            _ => (Vec::new(), false, None),
+        };
         let array = self.load(array);
+        if index.ty.has_variable_rows() {
+            return Err(Stop::Unrecognized);
+        }
+        if let Some(stride) = array.ty.target().and_then(|row| self.stride(row)) {
+            self.edits.replace(array.tokens.end..index.tokens.start, format!("+ {stride} * (long)("));
+            self.edits.replace(index.tokens.end..self.cursor, ")");
+            self.edits.wrap(&tokens, "(", ")");
+        }
+        let constants = index.constant.and_then(Constant::integer).zip(length.as_ref().and_then(|it| it.parse().ok()));
+        if let Some((position, length)) = constants.filter(|(position, length)| !(0..*length).contains(position))
+            && self.body.reductions.contains(&array.origin)
+            && self.text_at(tokens.start - 1) != "&"
+        {
+            self.refuse(
+                tokens.start,
+                format!(
+                    "{} is a reduction of length {length}, and has no element {position}",
+                    self.text_at(tokens.start)
+                ),
+            );
+        }
+        indices.extend(length.map(|length| (index.tokens.clone(), length)));
         let (pointer, index) = if index.ty.target().is_some() { (&index, &array) } else { (&array, &index) };
         if !index.is_null() {
             self.check_offset(&pointer.ty, pointer.origin, tokens.start);
         }
-        Ok(Self::dereference(pointer, tokens))
+        let element = Self::dereference(pointer, tokens);
+        Ok(Operand { lvalue: element.lvalue.map(|lvalue| Lvalue { indices, is_shaped, ..lvalue }), ..element })
     }
 
     pub(super) fn member(&mut self, whole: Operand) -> CheckResult<Operand> {
@@ -364,7 +431,14 @@ impl Checker<'_> {
                 .filter(|_| !record.is_union && member.width.is_none())
                 .and_then(|it| it.part(*position as u64));
             let member_id = Some((id, *position));
-            lvalue = Lvalue { contents: member.contents, member: member_id, width: member.width, known, ..lvalue };
+            lvalue = Lvalue {
+                is_shaped: false,
+                contents: member.contents,
+                member: member_id,
+                width: member.width,
+                known,
+                ..lvalue
+            };
             ty = member.ty.qualified(ty.is_const, ty.is_volatile);
         }
         Ok(Operand { lvalue: Some(lvalue), ..Operand::new(ty, tokens) })

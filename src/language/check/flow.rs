@@ -133,6 +133,16 @@ impl Flow {
         closure(&self.forward, &self.non_arguments, |_, link| link != Link::Copy)
     }
 
+    /// The nodes that may point to one of `variables`, or to something that is not tracked.
+    pub(super) fn maybe_into(&self, variables: &[Node]) -> HashSet<Node> {
+        closure(&self.forward, &[variables, &[UNTRACKED]].concat(), |_, link| link != Link::Copy)
+    }
+
+    /// Whether a pointer is passed on or stored anywhere.
+    pub(super) fn escapes(&self, node: Node) -> bool {
+        self.forward.get(&node).is_some_and(|links| links.iter().any(|&(_, link)| link != Link::Copy))
+    }
+
     /// The nodes that may point to what `node` points to, or to a copy of it.
     pub(super) fn reached_from(&self, node: Node) -> HashSet<Node> {
         closure(&self.forward, &[node], |_, _| true)

@@ -83,7 +83,11 @@ impl Checker<'_> {
             return InitialValue::Value(value.tokens, None);
         }
         let value = self.load(value);
-        if self.mode == Mode::Constant && value.constant.is_none() && ty.target().is_none() {
+        if self.mode == Mode::Constant
+            && value.constant.is_none()
+            && ty.target().is_none()
+            && ty.complex_part().is_none()
+        {
             self.warn(value.tokens.start, "a static's value must be a constant that every compiler can work out");
         }
         self.convert(&value, ty, is_braced);

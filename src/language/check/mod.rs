@@ -5,6 +5,7 @@
 //! cannot parse goes to them unchanged, with a warning.
 
 mod call;
+mod complex;
 mod ctype;
 mod declaration;
 mod declarator;
@@ -16,8 +17,13 @@ mod initial_value;
 mod initializer;
 mod names;
 mod operand;
+mod shapes;
+pub(crate) mod signatures;
 mod statement;
 mod tagged;
+mod team_loop;
+mod teams;
+mod updates;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
@@ -28,11 +34,13 @@ use edits::Edits;
 use facts::{Function, KernelFacts, Site};
 use flow::{Flow, Link, Node};
 use initial_value::InitialValue;
+pub(crate) use names::ATOMICS;
 use statement::Body;
 use tagged::Tagged;
+use team_loop::TeamLoop;
 
 use super::parse::constant::Constant;
-use super::parse::lexer::{Token, nesting};
+use super::parse::lexer::{TOKEN_BYTES, Token, nesting};
 use super::parse::preprocess::Preprocessed;
 use super::parse::{MAX_EXPANDED_BYTES, ParseResult, Problem, Signature, take_statement};
 use crate::backend::cpu::stack;
@@ -55,9 +63,17 @@ pub(crate) enum Dialect {
     Gpu,
 }
 
+/// The optional parts of the language that a source uses.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Features {
+    pub(crate) teams: bool,
+    pub(crate) complex: bool,
+}
+
 /// A checked source, translated for one kind of compiler.
 pub(crate) struct Checked {
     pub(crate) code: String,
+    pub(crate) features: Features,
     /// The functions that the source defines. In `code`, their names end in [`edits::RENAMED`].
     pub(crate) functions: BTreeSet<Rc<str>>,
     /// The facts about each kernel, in the order of the signatures.
@@ -68,6 +84,8 @@ pub(crate) struct Checked {
     pub(crate) warning: Option<Problem>,
     /// The first thing that is wrong on every device, although a compiler may accept it.
     pub(crate) refusal: Option<Problem>,
+    /// Whether it has teams or other things that no compiler takes as they are written.
+    pub(crate) needs_translation: bool,
 }
 
 /// Why the checker stopped reading a declaration.
@@ -98,6 +116,9 @@ struct Variable {
     known: Option<Rc<InitialValue>>,
     /// Whether its value is certainly unknown at compile time.
     is_runtime: bool,
+    /// For a parameter with a shape: an expression for the bound of its first index, if that is known.
+    length: Option<Rc<str>>,
+    is_shaped: bool,
 }
 
 #[derive(Default)]
@@ -136,6 +157,16 @@ struct Checker<'a> {
     flow: Flow,
     /// The static variables that are not `const`, which all iterations would share: each one's address and name token.
     statics: Vec<(Node, usize)>,
+    /// The addresses of the `FERRY_SHARED` variables.
+    shared: HashSet<Node>,
+    /// The addresses of all variables.
+    variables: Vec<Node>,
+    team_loops: Vec<TeamLoop>,
+    features: Features,
+    /// The variables that keep the lengths of the current function's parameters.
+    length_definitions: String,
+    /// The last token that no compiler takes as it is written.
+    last_translated: Option<usize>,
     /// Counts the uses of values that no compiler can know.
     runtime_reads: usize,
     /// Whether the source sets the layout of some structure itself.
@@ -148,6 +179,25 @@ struct Checker<'a> {
 }
 
 pub(crate) fn check(source: &Preprocessed, kernels: &[Signature], dialect: Dialect) -> ParseResult<Checked> {
+    let mut checker = read(source, dialect)?;
+    checker.check_pragmas(source);
+    checker.refuse_shared_variables();
+    checker.refuse_missing_results();
+    let (facts, assertions) = checker.facts(kernels);
+    let typedefs = checker.structure_types(kernels);
+    let code = checker.edits.render(source, dialect) + &assertions + &typedefs;
+    let Checker { edits, sites, warning, refusal, last_translated, features, .. } = checker;
+    let needs_translation = last_translated.is_some() || source.needs_translation;
+    Ok(Checked { code, features, functions: edits.into_defined(), facts, sites, warning, refusal, needs_translation })
+}
+
+/// Fills in the sizes and shapes of the kernels' parameters.
+pub(crate) fn complete_signatures(source: &Preprocessed, kernels: &mut [Signature]) -> ParseResult<()> {
+    Problem::check_memory(source.tokens.len() * TOKEN_BYTES, 1)?;
+    read(source, Dialect::Cpu)?.complete(kernels)
+}
+
+fn read(source: &Preprocessed, dialect: Dialect) -> ParseResult<Checker<'_>> {
     let tokens = source.tokens.as_slice();
     let (closers, warning) = match_brackets(tokens)?;
     let mut checker = Checker {
@@ -166,6 +216,12 @@ pub(crate) fn check(source: &Preprocessed, kernels: &[Signature], dialect: Diale
         statement_start: 0,
         flow: Flow::new(),
         statics: Vec::new(),
+        shared: HashSet::new(),
+        variables: Vec::new(),
+        team_loops: Vec::new(),
+        features: Features::default(),
+        length_definitions: String::new(),
+        last_translated: None,
         runtime_reads: 0,
         has_own_layouts: source.pragmas.values().flatten().any(|words| words[0].is("pack")),
         sites: Vec::new(),
@@ -174,14 +230,8 @@ pub(crate) fn check(source: &Preprocessed, kernels: &[Signature], dialect: Diale
         is_fully_parsed: true,
     };
     checker.read_file()?;
-    checker.check_pragmas(source);
     checker.link_indirect_calls();
-    checker.refuse_shared_variables();
-    checker.refuse_missing_results();
-    let (facts, assertions) = checker.facts(kernels);
-    let code = checker.edits.render(source, dialect) + &assertions;
-    let Checker { edits, sites, warning, refusal, .. } = checker;
-    Ok(Checked { code, functions: edits.into_defined(), facts, sites, warning, refusal })
+    Ok(checker)
 }
 
 fn too_deep(token: &Token) -> Problem {
@@ -211,14 +261,23 @@ impl<'a> Checker<'a> {
     fn read_file(&mut self) -> ParseResult<()> {
         while self.cursor < self.tokens.len() {
             let start = self.cursor;
-            self.statement_start = start;
+            (self.statement_start, self.length_definitions) = (start, String::new());
             match if self.eat(";") { Ok(()) } else { self.declaration() } {
                 Ok(()) => {}
                 Err(Stop::PastLimit(problem)) => return Err(problem),
                 Err(Stop::Unrecognized) => {
                     let word = self.token(self.cursor).text.clone();
-                    self.warn(self.cursor, format!("what stands at `{word}` is not C that ferry can read"));
+                    let text = format!("what stands at `{word}` is not C that ferry can read");
                     let end = start + take_statement(&mut &self.tokens[start..]).len();
+                    let has_team = (start..end).any(|at| self.is_team_marker(at) || self.is_team_loop(at));
+                    if has_team || self.last_translated.is_some_and(|at| at >= start) {
+                        // A compiler would complain of what ferry has not translated, and hide the real mistake.
+                        self.refuse(
+                            self.cursor,
+                            format!("{text}; is a `;` or a bracket missing, or a type's name misspelt?"),
+                        );
+                    }
+                    self.warn(self.cursor, text);
                     self.cursor = end.max(self.cursor.min(self.tokens.len()));
                     self.edits.forget(start..self.cursor);
                     self.scopes.truncate(1);

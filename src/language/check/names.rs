@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use super::ctype::{Kind, Prototype, Type};
 use crate::language::parse::constant::{DOUBLE, FLOAT, INT, LONG, SIZE};
+use crate::language::parse::include::{COMPLEX_TO_COMPLEX, COMPLEX_TO_REAL};
 use crate::language::parse::preprocess::MARKERS;
 use crate::language::parse::types::{self, BASIC, PROVIDED};
 
@@ -24,9 +25,9 @@ pub(super) const DROPPED: [&str; 9] = [
 pub(super) const RESTRICT: [&str; 3] = ["restrict", "__restrict", "__restrict__"];
 pub(super) const TYPEOF: [&str; 3] = ["typeof", "__typeof", "__typeof__"];
 const OTHER_SPECIFIERS: &str = "typedef static extern const volatile inline __inline __inline__ struct union enum \
-    __attribute__ _Alignas __auto_type __int128 _Static_assert static_assert";
+    __attribute__ _Alignas __auto_type __int128 _Complex _Static_assert static_assert";
 const OTHER_KEYWORDS: &str = "if else for while do switch case default break continue return goto sizeof _Alignof \
-    __alignof__ _Generic _Atomic _Complex _Thread_local __thread asm __asm__ __builtin_offsetof";
+    __alignof__ _Generic _Atomic _Thread_local __thread asm __asm__ __builtin_offsetof";
 
 /// Words that are identifiers in C, but not in C++ or to a preprocessor. They are renamed on every device alike.
 const CPP_KEYWORDS: &str = "alignas alignof and and_eq bitand bitor catch char16_t char32_t char8_t class compl concept const_cast \
@@ -61,7 +62,25 @@ const FUNCTIONS: [(&str, &str); 16] = [
 const MORE_FUNCTIONS: [(&str, &str); 4] =
     [("ll", "labs"), ("LL", "llabs"), ("id", "isnan isinf isfinite signbit"), ("ii", "abs")];
 /// The functions whose types depend on their arguments' types.
-pub(super) const GENERIC: [&str; 4] = ["abs", "min", "max", "ferry_atomic_add"];
+pub(super) fn is_generic(name: &str) -> bool {
+    ["abs", "min", "max"].contains(&name) || ATOMICS.contains(&name) || TEAM_FUNCTIONS.contains(&name)
+}
+
+pub(crate) const ATOMICS: [&str; 5] = [
+    "ferry_atomic_add",
+    "ferry_atomic_min",
+    "ferry_atomic_max",
+    "ferry_atomic_exchange",
+    "ferry_atomic_compare_exchange",
+];
+pub(super) const TEAM_FUNCTIONS: [&str; 6] = [
+    "ferry_team_leader",
+    "ferry_team_barrier",
+    "ferry_team_sum",
+    "ferry_team_min",
+    "ferry_team_max",
+    "ferry_team_broadcast",
+];
 
 fn words(list: &'static str) -> HashSet<&'static str> {
     list.split_whitespace().collect()
@@ -89,11 +108,7 @@ pub(super) fn is_cpp_keyword(word: &str) -> bool {
 /// Whether the prelude, the generated code or the preprocessor may use the name.
 pub(super) fn is_taken(name: &str) -> bool {
     let is_ours = name.starts_with("ferry_") || name.starts_with("FERRY_");
-    is_ours
-        || name == "defined"
-        || GENERIC.contains(&name)
-        || signature(name).is_some()
-        || provided_type(name).is_some()
+    is_ours || name == "defined" || is_generic(name) || signature(name).is_some() || provided_type(name).is_some()
 }
 
 pub(super) fn provided_type(name: &str) -> Option<Type> {
@@ -108,7 +123,26 @@ fn signature(name: &str) -> Option<(&'static str, bool)> {
         groups.flat_map(|&(letters, names)| names.split_whitespace().map(move |name| (name, letters))).collect()
     });
     let in_floats = || SIGNATURES.get(name.strip_suffix('f')?).filter(|letters| letters.contains('T'));
-    SIGNATURES.get(name).map(|&letters| (letters, false)).or_else(|| in_floats().map(|&letters| (letters, true)))
+    let found =
+        SIGNATURES.get(name).map(|&letters| (letters, false)).or_else(|| in_floats().map(|&letters| (letters, true)));
+    found.or_else(|| complex_signature(name.strip_prefix("ferry_")?))
+}
+
+pub(super) fn is_complex(name: &str) -> bool {
+    name == "FERRY_I" || name.strip_prefix("ferry_").and_then(complex_signature).is_some()
+}
+
+/// The functions of `complex.h` have a prefix in the prelude, since a source may not have included it.
+fn complex_signature(name: &str) -> Option<(&'static str, bool)> {
+    let (name, in_floats) = name.strip_suffix('f').map_or((name, false), |name| (name, true));
+    let letters = match name {
+        "cpow" => "ZZZ",
+        "cmplx" => "ZTT",
+        _ if COMPLEX_TO_REAL.contains(&name) => "TZ",
+        _ if COMPLEX_TO_COMPLEX.contains(&name) => "ZZ",
+        _ => return None,
+    };
+    Some((letters, in_floats))
 }
 
 pub(super) fn provided_function(name: &str) -> Option<Type> {
@@ -124,6 +158,7 @@ fn letter_type(letter: char, in_floats: bool) -> Type {
     match letter {
         'T' if in_floats => FLOAT.into(),
         'T' | 'd' => DOUBLE.into(),
+        'Z' => Kind::Complex(if in_floats { FLOAT } else { DOUBLE }).into(),
         'i' => INT.into(),
         'l' => LONG.into(),
         'L' => basic(&["long", "long"]),

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::ctype::{Kind, Type};
-use super::facts::Site;
+use super::facts::{Site, SiteKind};
 use super::flow::{Access, ELEMENT, Link, Member, Node, UNTRACKED};
 use super::initial_value::InitialValue;
 use super::{Checker, Dialect, Mode, Variable};
@@ -34,7 +34,11 @@ pub(super) struct Lvalue {
     /// Its width, if it is a bit-field.
     pub(super) width: Option<u32>,
     /// The indices that lead to it within a variable, each with its array's length.
-    pub(super) indices: Vec<(Range<usize>, u64)>,
+    pub(super) indices: Vec<(Range<usize>, Rc<str>)>,
+    /// Whether it is a parameter with a shape, or a part of one.
+    pub(super) is_shaped: bool,
+    /// For such a parameter itself, the bound of its first index.
+    pub(super) length: Option<Rc<str>>,
     /// Its initialiser, if it is a constant.
     pub(super) known: Option<Rc<InitialValue>>,
 }
@@ -51,11 +55,22 @@ impl Operand {
 
 impl Lvalue {
     pub(super) fn at(address: Node, is_indirect: bool) -> Self {
-        Self { address, contents: ELEMENT, member: None, is_indirect, width: None, indices: Vec::new(), known: None }
+        Self {
+            address,
+            contents: ELEMENT,
+            member: None,
+            is_indirect,
+            width: None,
+            indices: Vec::new(),
+            is_shaped: false,
+            length: None,
+            known: None,
+        }
     }
 
     pub(super) fn of_variable(variable: &Variable) -> Self {
-        Self { contents: variable.contents, known: variable.known.clone(), ..Self::at(variable.address, false) }
+        let Variable { contents, known, length, is_shaped, address, .. } = variable.clone();
+        Self { contents, known, length, is_shaped, ..Self::at(address, false) }
     }
 }
 
@@ -65,7 +80,7 @@ impl Checker<'_> {
         let mut value = Operand { ty: operand.ty.decayed().unqualified(), lvalue: None, ..operand };
         let Some(lvalue) = operand.lvalue else { return value };
         value.origin = lvalue.address;
-        if matches!(operand.ty.kind, Kind::Array(..) | Kind::Function(_)) {
+        if matches!(operand.ty.kind, Kind::Array(..) | Kind::VariableArray(..) | Kind::Function(_)) {
             if lvalue.contents != ELEMENT && self.has_pointers(&operand.ty) {
                 self.note_escape(lvalue.contents);
             }
@@ -122,15 +137,18 @@ impl Checker<'_> {
             return;
         }
         self.access_through(lvalue.address, writes);
+        if let Some(id) = self.body.function.filter(|_| writes && lvalue.is_indirect) {
+            self.functions[id].indirect_writes.push(lvalue.address);
+        }
         if self.dialect != Dialect::CheckedCpu {
             return;
         }
         for (index, length) in &lvalue.indices {
-            let site = self.new_site(tokens.start, UNTRACKED, writes, Some(*length));
+            let site = self.new_site(tokens.start, UNTRACKED, writes, SiteKind::Index);
             self.edits.wrap(index, "ferry_checked_index((long)(", &format!("), {length}, {site})"));
         }
-        if lvalue.is_indirect && lvalue.width.is_none() {
-            self.check_address(tokens, ty, lvalue.address, writes, ["(*", "&", ")"]);
+        if (lvalue.is_indirect || self.shared.contains(&lvalue.address)) && lvalue.width.is_none() {
+            self.check_address(tokens, ty, lvalue.address, writes, SiteKind::Access);
         }
     }
 
@@ -139,25 +157,26 @@ impl Checker<'_> {
         self.flow.writes.extend(writes.then_some(pointer));
     }
 
-    /// Inserts a run-time check of an address. `around` is the text that turns the tokens into an address and back.
+    /// Inserts a run-time check of an lvalue, or for an atomic of a pointer to one.
     pub(super) fn check_address(
         &mut self,
         tokens: &Range<usize>,
         ty: &Type,
         origin: Node,
         writes: bool,
-        around: [&str; 3],
+        kind: SiteKind,
     ) {
+        let around = if kind == SiteKind::Atomic { ["(", "", ")"] } else { ["(*", "&", ")"] };
         let (Some(spelling), [open, address_of, close]) = (self.spell(ty).filter(|_| !ty.is_void()), around) else {
             return;
         };
-        let site = self.new_site(tokens.start, origin, writes, None);
+        let site = self.new_site(tokens.start, origin, writes, kind);
         let before = format!("{open}({spelling} *)ferry_checked({address_of}(");
         self.edits.wrap(tokens, &before, &format!("), sizeof({spelling}), {site}){close}"));
     }
 
-    fn new_site(&mut self, at: usize, origin: Node, writes: bool, length: Option<u64>) -> usize {
-        self.sites.push(Site { line: self.token(at).line, origin, writes, length, is_in_arguments: false });
+    pub(super) fn new_site(&mut self, at: usize, origin: Node, writes: bool, kind: SiteKind) -> usize {
+        self.sites.push(Site { line: self.token(at).line, origin, writes, kind, is_in_arguments: false });
         self.sites.len() - 1
     }
 
@@ -190,6 +209,9 @@ impl Checker<'_> {
                 !is_plain && (to.is_void() || from.is_void() || to.resembles(from))
             }
             _ if !self.is_for_gpu() => false,
+            (Kind::Scalar(scalar), Kind::Complex(_)) => {
+                return self.edits.wrap(&value.tokens, &format!("({})(", scalar.name), ")");
+            }
             (Kind::Pointer(_), _) => value.is_null() && !["0", "0L"].contains(&self.edits.text(&value.tokens).trim()),
             (Kind::Enum(_), _) => value.ty.scalar().is_some() && !to.is_like(&value.ty),
             (Kind::Scalar(scalar), from) if is_braced && !matches!(from, Kind::Record(_) | Kind::Void) => {

@@ -3,6 +3,7 @@
 use super::ctype::Type;
 use super::flow::Node;
 use super::operand::{Lvalue, Operand};
+use super::updates::{Use, Write};
 use super::{CheckResult, Checker, Stop};
 
 /// The checker's state within a function's body.
@@ -11,7 +12,7 @@ pub(super) struct Body {
     /// The function's index, or `None` at file scope.
     pub(super) function: Option<usize>,
     result: Option<Type>,
-    has_goto: bool,
+    pub(super) has_goto: bool,
     /// Whether a jump may pass over a declaration at this point.
     pub(super) may_be_jumped_over: bool,
     pub(super) is_reachable: bool,
@@ -21,12 +22,20 @@ pub(super) struct Body {
     pub(super) live_bytes: u64,
     /// The parameters that are reductions.
     pub(super) reductions: Vec<Node>,
+    pub(super) writes: Vec<Write>,
+    pub(super) uses: Vec<Use>,
+    /// The first token of the current statement, if that is an expression.
+    pub(super) expression_start: Option<usize>,
+    pub(super) has_statement_expression: bool,
+    pub(super) is_in_team_loop: bool,
+    /// Counts what keeps a loop from being vectorised, such as locals in memory and atomics.
+    pub(super) serial_steps: usize,
 }
 
 /// The jumps and labels seen so far in the innermost loop or switch.
 #[derive(Clone, Copy, Default)]
-struct Exits {
-    breaks: bool,
+pub(super) struct Exits {
+    pub(super) breaks: bool,
     continues: bool,
     has_default: bool,
 }
@@ -57,6 +66,8 @@ impl Checker<'_> {
 
     /// Reads the block of a statement expression. Returns its value, and whether a `break` or a `continue` leaves it.
     pub(super) fn enclosed_block(&mut self) -> CheckResult<(Option<Operand>, bool)> {
+        self.body.has_statement_expression = true;
+        self.body.serial_steps += 1;
         let outer = std::mem::take(&mut self.body.exits);
         let value = self.scoped(|it| it.block_value(false))?;
         let Exits { breaks, continues, .. } = self.body.exits;
@@ -103,6 +114,7 @@ impl Checker<'_> {
                 ";" => {}
                 "if" => it.if_statement()?,
                 "while" | "for" => it.scoped(|it| it.loop_statement(word == "for"))?,
+                _ if it.is_team_loop(it.cursor - 1) => it.scoped(Self::team_loop)?,
                 "do" => it.do_statement()?,
                 "switch" => it.switch_statement()?,
                 "return" | "goto" | "break" | "continue" => it.jump(word)?,
@@ -112,6 +124,7 @@ impl Checker<'_> {
                     if word == "{" {
                         return it.scoped(Self::block).map(|()| None);
                     }
+                    it.body.expression_start = Some(it.cursor);
                     let value = it.value()?;
                     return it.expect(";").map(|()| Some(value));
                 }
@@ -149,7 +162,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn loop_body(&mut self) -> CheckResult<Exits> {
+    pub(super) fn loop_body(&mut self) -> CheckResult<Exits> {
         let outer = std::mem::take(&mut self.body.exits);
         self.statement()?;
         let has_default = outer.has_default || self.body.exits.has_default;
@@ -211,6 +224,12 @@ impl Checker<'_> {
         let (Some(function), Some(result)) = (self.body.function, self.body.result.clone()) else {
             return Err(Stop::Unrecognized);
         };
+        if word == "return" && self.body.is_in_team_loop {
+            self.refuse(
+                self.cursor - 1,
+                "a return would leave FERRY_TEAM_FOR in one member alone; use continue".into(),
+            );
+        }
         match word {
             "goto" => self.name().map(|label| self.edits.note_declared(label))?,
             "break" => self.body.exits.breaks |= self.body.is_reachable,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::ctype::{Kind, Layout, Type};
 use super::flow::Node;
+use super::shapes::LengthPlace;
 use super::{CheckResult, Checker, Stop, Symbol, too_deep};
 use crate::language::parse::constant::{Constant, INT, LONG};
 
@@ -162,7 +163,10 @@ impl Checker<'_> {
                 continue;
             }
             loop {
-                let declarator = self.declarator(specifiers.ty.clone(), false)?;
+                let declarator = self.declarator(specifiers.ty.clone(), LengthPlace::AtEachUse)?;
+                if declarator.ty.is_variable_array() {
+                    return Err(Stop::Unrecognized);
+                }
                 let width = if self.eat(":") { Some(self.bit_field_width()?) } else { None };
                 layout.is_exact &= width.is_none();
                 if matches!(declarator.ty.kind, Kind::Array(_, None)) && self.text_at(self.cursor - 2) == "[" {
@@ -259,7 +263,7 @@ impl Checker<'_> {
     pub(super) fn has_pointers(&self, ty: &Type) -> bool {
         match &ty.kind {
             Kind::Pointer(_) => true,
-            Kind::Array(element, _) => self.has_pointers(element),
+            Kind::Array(element, _) | Kind::VariableArray(element, _) => self.has_pointers(element),
             Kind::Record(id) => self.tagged[*id].has_pointers,
             _ => false,
         }

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{ParseResult, Problem};
+use super::{MAX_SOURCE_BYTES, ParseResult, Problem};
+use crate::base::error::{Result, fail};
 use crate::base::status::FERRY_ERROR_COMPILE;
 
 /// An upper bound on the memory that a token takes, with all its copies and the checker's data about it.
@@ -56,6 +57,35 @@ impl Token {
 
 fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
+}
+
+/// The text of a source or a header, which messages call `origin`.
+pub(crate) fn decode(bytes: &[u8], origin: &str) -> Result<String> {
+    if bytes.len() > MAX_SOURCE_BYTES {
+        fail!(
+            FERRY_ERROR_LIMIT,
+            "{origin} is longer than the limit of {MAX_SOURCE_BYTES} bytes (1 MiB); split it, and pass tables as arrays"
+        );
+    }
+    if bytes.contains(&0) {
+        fail!(
+            FERRY_ERROR_FILE,
+            "{origin} holds NUL bytes, so it is not C source in UTF-8; if it is UTF-16, save it as UTF-8"
+        );
+    }
+    crate::base::headroom::check(32 * bytes.len(), "a kernel's source")?;
+    Ok(normalize_spacing(&String::from_utf8_lossy(bytes)))
+}
+
+/// Normalises what an editor does not show: line ends, the unusual spaces of pasted text, and blanks after a `\`, on
+/// which compilers disagree. Line numbers do not change.
+fn normalize_spacing(text: &str) -> String {
+    let text = text
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace(['\u{feff}', '\u{200b}'], "")
+        .replace(|it: char| it.is_whitespace() && !it.is_ascii(), " ");
+    text.split('\n').map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
 
 /// Returns the lines that have tokens. `source` must have `\n` line ends.

@@ -38,6 +38,8 @@ pub(super) struct Macros {
     bytes: usize,
     /// The next value of `__COUNTER__`.
     counter: usize,
+    /// What `__LINE__` adds to a token's line, with wrapping, to give the line in its own file.
+    pub(super) line_offset: usize,
     /// While a condition is expanded, `defined` is an operator.
     pub(super) is_in_condition: bool,
     /// The undefined names that conditions tested, each with the line of its first test.
@@ -123,7 +125,7 @@ impl Macros {
             self.depends_on_device |= token.is("FERRY_ON_GPU");
             self.counter += usize::from(token.is("__COUNTER__"));
             let mut replacement = match &*token.text {
-                "__LINE__" => vec![token.with_text(&token.line.to_string())],
+                "__LINE__" => vec![token.with_text(&token.line.wrapping_add(self.line_offset).to_string())],
                 "__COUNTER__" => vec![token.with_text(&(self.counter - 1).to_string())],
                 _ => self.substitute(&called, &arguments, &token, depth)?,
             };

@@ -1,18 +1,18 @@
 //! The C preprocessor. Every compiler gets its output, so every device sees the same source.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::constant::unescape;
+use super::headers::{Header, Headers};
 use super::lexer::{self, Token};
 use super::macros::Macros;
 use super::types::BASIC;
 use super::{ParseResult, Problem, condition};
 use crate::base::error::{Error, Result};
 
-/// The prelude provides what these headers declare, so including them changes nothing. GPU compilers have no headers.
-const PROVIDED_HEADERS: [&str; 6] = ["math.h", "stdint.h", "stddef.h", "stdbool.h", "float.h", "limits.h"];
 pub(crate) const MARKERS: [&str; 5] = ["FERRY_KERNEL", "FERRY_FUNCTION", "FERRY_SUM", "FERRY_MIN", "FERRY_MAX"];
 const STANDARD_MACROS: &str = include_str!("../prelude/constants.h");
 /// The predefined macros that each compiler also defines, in its own way.
@@ -31,6 +31,7 @@ pub(crate) enum Consumer {
     Stored,
 }
 
+#[derive(Default)]
 pub(crate) struct Preprocessed {
     pub(crate) tokens: Vec<Token>,
     /// The words of each `#pragma`, keyed by the index of the token that follows it.
@@ -38,11 +39,14 @@ pub(crate) struct Preprocessed {
     pub(crate) line_map: LineMap,
     /// A condition that only the compiler can evaluate. If there is one, the tokens are a guess.
     pub(crate) undecided: Option<Problem>,
-    pub(super) depends_on_device: bool,
+    /// Whether it has headers or defines, so that its text as written would not do for a compiler.
+    pub(crate) needs_translation: bool,
+    pub(crate) depends_on_device: bool,
 }
 
-/// Maps a line of the source to the file name and line number that its `#line` directives give it.
-pub(crate) struct LineMap(BTreeMap<usize, (Arc<str>, usize)>);
+/// Maps a line of the source to the file name and line number that its includes and `#line` directives give it.
+#[derive(Default)]
+pub(crate) struct LineMap(pub(super) BTreeMap<usize, (Arc<str>, usize)>);
 
 /// The state of one `#if`.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,15 +62,25 @@ enum Branch {
     },
 }
 
-struct Preprocessor {
-    result: Preprocessed,
-    macros: Macros,
+pub(super) struct Preprocessor<'a> {
+    pub(super) result: Preprocessed,
+    pub(super) headers: &'a Headers,
+    pub(super) macros: Macros,
     /// The open `#if`s, each with its directive.
     branches: Vec<(Branch, Token)>,
     /// The tokens that are not yet expanded. They wait because a macro's arguments may have an `#if` among them.
     pending: Vec<Token>,
     /// The first error in a directive. It is ignored if a condition was guessed.
     first_error: Option<Problem>,
+    /// The names that have a `#define`, even in a branch that is skipped.
+    own_macros: BTreeSet<Rc<str>>,
+    /// The headers that are being read, the outermost first.
+    pub(super) open_headers: Vec<Arc<Header>>,
+    /// The identities of the headers that have `#pragma once`.
+    pub(super) included_once: BTreeSet<PathBuf>,
+    pub(super) inclusions: usize,
+    pub(super) included_bytes: usize,
+    pub(super) has_complex: bool,
 }
 
 impl LineMap {
@@ -81,11 +95,22 @@ impl LineMap {
     }
 }
 
-pub(super) fn preprocess(source: &str, origin: &str, consumer: Consumer) -> Result<Preprocessed> {
-    let (tokens, pragmas, macros, branches, pending) = Default::default();
+pub(crate) fn preprocess(source: &str, origin: &str, headers: &Headers, consumer: Consumer) -> Result<Preprocessed> {
     let line_map = LineMap([(0, (origin.into(), 0))].into());
-    let result = Preprocessed { tokens, pragmas, line_map, undecided: None, depends_on_device: false };
-    let mut preprocessor = Preprocessor { result, macros, branches, pending, first_error: None };
+    let mut preprocessor = Preprocessor {
+        result: Preprocessed { line_map, ..Preprocessed::default() },
+        headers,
+        macros: Macros::default(),
+        branches: Vec::new(),
+        pending: Vec::new(),
+        first_error: None,
+        own_macros: BTreeSet::new(),
+        open_headers: Vec::new(),
+        included_once: BTreeSet::new(),
+        inclusions: 0,
+        included_bytes: 0,
+        has_complex: false,
+    };
     match preprocessor.read(source, origin, consumer) {
         Ok(()) => Ok(preprocessor.result),
         Err(problem) => Err(preprocessor.result.line_map.error(problem)),
@@ -110,19 +135,13 @@ fn declared_names(source: &[Vec<Token>]) -> BTreeSet<&str> {
     declared.map(|name| &*name.text).collect()
 }
 
-/// Whether a line includes a header that is provided.
-pub(crate) fn includes_provided(line: &[Token]) -> bool {
-    matches!(line, [hash, directive, header @ ..] if hash.is("#") && directive.is("include")
-        && PROVIDED_HEADERS.contains(&lexer::join(header).trim_matches(['<', '>', '"', ' '])))
-}
-
 /// Writes a file name as a string literal. Characters that could end the string or the line are replaced.
 pub(crate) fn file_literal(file: &str) -> String {
     let plain = |character: char| if character.is_control() || "\"\\?".contains(character) { '_' } else { character };
     format!("\"{}\"", file.chars().map(plain).collect::<String>())
 }
 
-impl Preprocessor {
+impl Preprocessor<'_> {
     fn read(&mut self, source: &str, origin: &str, consumer: Consumer) -> ParseResult<()> {
         let lines = lexer::lines(source)?;
         let mut predefined = MARKERS.map(|marker| format!("{marker} {marker}\n")).concat();
@@ -136,25 +155,43 @@ impl Preprocessor {
         }
         definitions.iter().try_for_each(|definition| self.macros.define(definition))?;
 
-        for line in &lines {
+        self.define_options()?;
+        self.read_lines(lines, 0, &self.headers.folder)?;
+        self.drop_linkage();
+        self.result.depends_on_device = self.macros.depends_on_device;
+        self.note_compilers_macros(consumer);
+        let is_guessed = self.result.undecided.is_some() && !self.result.needs_translation;
+        self.first_error.take().filter(|_| !is_guessed && consumer != Consumer::Stored).map_or(Ok(()), Err)
+    }
+
+    /// Reads a file in `folder`, whose lines are numbered on from `start`. Returns the number of lines that its
+    /// includes add.
+    pub(super) fn read_lines(&mut self, lines: Vec<Vec<Token>>, start: usize, folder: &Path) -> ParseResult<usize> {
+        let (mut added, outer_branches) = (0, std::mem::take(&mut self.branches));
+        for mut line in lines {
+            line.iter_mut().for_each(|token| token.line += start + added);
             match line.as_slice() {
-                [hash, directive, rest @ ..] if hash.is("#") => self.run_directive(directive, rest, line)?,
+                [hash, directive, ..] if hash.is("#") && directive.is("include") => {
+                    added += if self.is_active() { self.include(&line, folder)? } else { 0 };
+                }
+                [hash, directive, rest @ ..] if hash.is("#") => self.run_directive(directive, rest, &line)?,
                 [hash] if hash.is("#") => {}
-                _ if self.is_active() => self.pending.extend_from_slice(line),
+                _ if self.is_active() => self.pending.append(&mut line),
                 _ => {}
             }
         }
         self.flush()?;
-        self.drop_linkage();
-        if let Some((_, opening)) = self.branches.last() {
-            return Err(Problem::at(opening, format!("this #{} has no #endif", opening.text)));
+        match std::mem::replace(&mut self.branches, outer_branches).last() {
+            Some((_, opening)) => Err(Problem::at(opening, format!("this #{} has no #endif", opening.text))),
+            None => Ok(added),
         }
-        self.result.depends_on_device = self.macros.depends_on_device;
-        self.note_compilers_macros(&lines, consumer);
-        self.first_error
-            .take()
-            .filter(|_| self.result.undecided.is_none() && consumer != Consumer::Stored)
-            .map_or(Ok(()), Err)
+    }
+
+    /// A header, like the source, may declare the name of a standard macro for itself.
+    pub(super) fn keep_own_names(&mut self, header: &[Vec<Token>]) {
+        for name in declared_names(header) {
+            self.macros.lazy_definitions.remove(name);
+        }
     }
 
     /// Whether lines are being kept. An `#if` inside a skipped branch starts as `Finished`, so the innermost one
@@ -170,6 +207,7 @@ impl Preprocessor {
     fn run_directive(&mut self, directive: &Token, rest: &[Token], line: &[Token]) -> ParseResult<()> {
         let misplaced = || Problem::at(directive, format!("this #{} belongs to no #if", directive.text));
         let name = rest.first().filter(|name| name.is_word());
+        self.own_macros.extend(name.filter(|_| directive.is("define")).map(|name| name.text.clone()));
         match &*directive.text {
             "if" | "ifdef" | "ifndef" => {
                 let branch =
@@ -187,17 +225,13 @@ impl Preprocessor {
                 self.branches.push((branch, opening));
             }
             "endif" => drop(self.branches.pop().ok_or_else(misplaced)?),
-            _ if !self.is_active() || includes_provided(line) => {}
+            _ if !self.is_active() => {}
+            "pragma" if name.is_some_and(|name| name.is("once")) => {
+                self.included_once.extend(self.open_headers.last().map(|header| header.identity.clone()));
+            }
             "define" if name.is_some() => self.flush().and_then(|()| self.macros.define(rest))?,
             "undef" if name.is_some() => self.flush().map(|()| self.macros.undefine(&rest[0].text))?,
             "pragma" => self.flush().and_then(|()| self.add_pragma(rest))?,
-            "include" => {
-                let (header, provided) = (lexer::join(rest), PROVIDED_HEADERS.join(", "));
-                let text = format!(
-                    "a kernel cannot include {header}, since GPU compilers have no headers; paste what it needs into the source. Only {provided} are provided"
-                );
-                return Err(Problem::at(directive, text));
-            }
             "error" => self.record_error(directive, format!("#error {}", lexer::join(rest))),
             "warning" | "ident" => {}
             "line" => self.renumber(directive, rest)?,
@@ -253,7 +287,7 @@ impl Preprocessor {
     }
 
     /// Expands the pending tokens, and removes those that only the preprocessor understands.
-    fn flush(&mut self) -> ParseResult<()> {
+    pub(super) fn flush(&mut self) -> ParseResult<()> {
         let expanded = self.macros.expand(&std::mem::take(&mut self.pending))?;
         let mut rest = expanded.as_slice();
         while let [token, after @ ..] = rest {
@@ -300,9 +334,8 @@ impl Preprocessor {
     }
 
     /// Notes a condition on a name that starts with `__` and that the source never defines: the compiler may define it.
-    fn note_compilers_macros(&mut self, lines: &[Vec<Token>], consumer: Consumer) {
-        let definitions = lines.iter().filter(|line| line.len() > 2 && line[0].is("#") && line[1].is("define"));
-        let own: BTreeSet<_> = definitions.map(|line| &line[2].text).collect();
+    fn note_compilers_macros(&mut self, consumer: Consumer) {
+        let own = &self.own_macros;
         let absent = NEVER_DEFINED.iter().chain(DEFINED_ON_GPUS.iter().filter(|_| consumer != Consumer::Gpu));
         let is_the_compilers = |name: &Rc<str>| {
             name.starts_with("__") && !own.contains(name) && !absent.clone().any(|start| name.starts_with(start))

@@ -1,34 +1,57 @@
 //! Finds the kernels among preprocessed tokens, and reads their signatures.
 //!
-//! Precompiled files are parsed here too, so this must keep accepting everything that a release has accepted.
+//! Precompiled files of version 1 are parsed here too, so this must keep accepting everything that a release has
+//! accepted. Those of version 2 store the signatures, so these types are a stored format.
 
 use std::collections::BTreeSet;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::formula::Formula;
 use super::lexer::{Token, closing, nesting, split_at_commas};
 use super::types::{self, ENUM, ScalarType, Typedefs};
 use super::{ParseResult, Problem};
 use crate::base::types::FERRY_MAX_ARGS;
 
 /// The text that follows a parameter's name in a message.
-pub(crate) const ONE_NUMBER: &str = "is a reduction, which holds one number and not an array; give each component a parameter of its \
-    own, or use ferry_atomic_add";
+pub(crate) const ONE_NUMBER: &str = "is a reduction, which holds one number as it is declared; for several, give it a length, as in `FERRY_SUM double w[3]`";
 
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Signature {
     pub(crate) name: String,
     /// The number of loop indices, which are the first parameters.
     pub(crate) rank: usize,
+    /// Whether each index has a team of threads.
+    pub(crate) is_team: bool,
     /// The parameters after the indices.
     pub(crate) parameters: Vec<Parameter>,
 }
 
-#[derive(Clone, PartialEq, Debug)]
+/// The checker fills in the fields after `is_complex`.
+#[derive(Clone, PartialEq, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Parameter {
     pub(crate) name: String,
     pub(crate) role: Role,
+    /// Whether its numbers are complex. The role then has the type of their parts.
+    pub(crate) is_complex: bool,
+    /// The size of a structure or of an array's innermost element, if that is known.
+    pub(crate) element_bytes: Option<usize>,
+    /// The dimensions that a launch checks, the slowest first. The slowest may be unknown.
+    pub(crate) shape: Vec<Option<Formula>>,
+    /// The pointers inside a structure that is passed by value.
+    pub(crate) pointers: Vec<PointerMember>,
 }
 
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, BorshSerialize, BorshDeserialize)]
+pub(crate) struct PointerMember {
+    /// Such as `atoms.x`.
+    pub(crate) name: String,
+    pub(crate) offset: usize,
+    /// Whether the kernel reads or writes through it.
+    pub(crate) is_followed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) enum Role {
     Value(ScalarType),
     /// `element` is `None` for structs and `void`. `flat` means a plain pointer to elements, not to arrays of them.
@@ -37,36 +60,65 @@ pub(crate) enum Role {
         flat: bool,
         writes: bool,
     },
-    Reduction(Reduction, ScalarType),
+    /// `len` counts the numbers, two for each complex one. `flat` means a plain pointer to one number.
+    Reduction {
+        kind: Reduction,
+        scalar: ScalarType,
+        len: usize,
+        flat: bool,
+    },
+    /// A structure or a complex number, by value.
+    Structure,
+    /// A team's memory, sized by its shape. It has no argument.
+    Shared,
 }
 
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) enum Reduction {
     Sum,
     Min,
     Max,
 }
 
-pub(super) fn find_kernels(mut tokens: &[Token]) -> ParseResult<Vec<Signature>> {
+impl Signature {
+    /// How many numbers its reductions have in all.
+    pub(crate) fn reduced_len(&self) -> usize {
+        let len = |parameter: &Parameter| if let Role::Reduction { len, .. } = parameter.role { len } else { 0 };
+        self.parameters.iter().map(len).fold(0, usize::saturating_add)
+    }
+}
+
+/// Returns the kernels, and whether any has a parameter whose size or shape the checker must fill in.
+pub(crate) fn find_kernels(mut tokens: &[Token]) -> ParseResult<(Vec<Signature>, bool)> {
+    let mut has_layouts = false;
     let (mut typedefs, mut kernels, mut names) = (Typedefs::provided(), Vec::new(), BTreeSet::new());
     while !tokens.is_empty() {
         let statement = take_statement(&mut tokens);
         let head = || statement.iter().take_while(|token| nesting(token) == 0);
         if head().any(|token| token.is("typedef")) {
             typedefs.record(&statement[..statement.len() - 1]);
-        } else if let Some(marker) = statement.iter().position(|token| token.is("FERRY_KERNEL")) {
+        } else if let Some(marker) = find_marker(statement) {
             // A prototype and its definition are one kernel.
-            let signature = read_signature(&statement[marker..], &typedefs)?;
+            let signature = read_signature(&statement[marker..], &typedefs, &mut has_layouts)?;
             if !statement[statement.len() - 1].is(";") && names.insert(signature.name.clone()) {
                 kernels.push(signature);
             }
+        } else if types::is_shared_marker(&statement[0], &statement[1..]) {
+            let text = "FERRY_SHARED memory belongs to one team; declare it inside the kernel or a helper";
+            return Err(Problem::at(&statement[0], text.into()));
         } else if declares_variable(statement) {
             let text = "a variable outside a function must be `static const`, since devices do not share it; pass what changes \
                         as a parameter";
             return Err(Problem::at(&statement[0], text.into()));
         }
     }
-    Ok(kernels)
+    Ok((kernels, has_layouts))
+}
+
+/// The position of a kernel's marker. A source may have its own `FERRY_TEAM_KERNEL`, but no name follows that.
+fn find_marker(statement: &[Token]) -> Option<usize> {
+    let is_team = |pair: &[Token]| pair[0].is("FERRY_TEAM_KERNEL") && pair[1].is_word();
+    statement.iter().position(|token| token.is("FERRY_KERNEL")).or_else(|| statement.windows(2).position(is_team))
 }
 
 /// Whether a statement at file scope is plainly a variable that can change, such as `double beta = 0.5;`.
@@ -92,12 +144,12 @@ pub(crate) fn take_statement<'a>(tokens: &mut &'a [Token]) -> &'a [Token] {
     tokens.split_off(..len).unwrap_or_default()
 }
 
-/// `tokens` starts with `FERRY_KERNEL`.
-fn read_signature(tokens: &[Token], typedefs: &Typedefs) -> ParseResult<Signature> {
+/// `tokens` starts with the kernel's marker.
+fn read_signature(tokens: &[Token], typedefs: &Typedefs, has_layouts: &mut bool) -> ParseResult<Signature> {
     let malformed = || {
         Problem::at(
             &tokens[0],
-            "a kernel is written `FERRY_KERNEL void name(ferry_index i, ...)`, and returns nothing".into(),
+            format!("a kernel is written `{} void name(ferry_index i, ...)`, and returns nothing", tokens[0].text),
         )
     };
     let mut rest = types::skip_attributes(&tokens[1..]);
@@ -112,7 +164,7 @@ fn read_signature(tokens: &[Token], typedefs: &Typedefs) -> ParseResult<Signatur
         return Err(refuse("its name must be ASCII, for the GPUs' loaders".into()));
     }
 
-    let (mut parameters, mut rank) = (Vec::new(), 0);
+    let (mut parameters, mut rank, is_team) = (Vec::new(), 0, tokens[0].is("FERRY_TEAM_KERNEL"));
     for tokens in split_at_commas(&list[1..close]).into_iter().filter(|tokens| !tokens.is_empty()) {
         let (declared, name) = typedefs.declaration(tokens)?;
         if parameters.is_empty() && declared.is_index && declared.pointers + declared.dimensions == 0 {
@@ -120,9 +172,11 @@ fn read_signature(tokens: &[Token], typedefs: &Typedefs) -> ParseResult<Signatur
         } else if rank > 0 {
             let name =
                 name.map_or_else(|| format!("number {}", rank + parameters.len() + 1), |name| name.text.to_string());
-            let role = role_of(declared, tokens)
+            let role = role_of(declared, tokens, is_team)
                 .map_err(|text| Problem::at(&tokens[0], format!("parameter {name} {text}")))?;
-            parameters.push(Parameter { name, role });
+            *has_layouts |= declared.scalar.is_none() || declared.is_complex || declared.dimensions > 0;
+            let (is_complex, (element_bytes, shape, pointers)) = (declared.is_complex, Default::default());
+            parameters.push(Parameter { name, role, is_complex, element_bytes, shape, pointers });
         } else {
             break;
         }
@@ -137,14 +191,15 @@ fn read_signature(tokens: &[Token], typedefs: &Typedefs) -> ParseResult<Signatur
         return Err(Problem { status: crate::base::status::FERRY_ERROR_LIMIT, ..refuse(text) });
     }
     check_reductions_unindexed(&parameters, &list[close..])?;
-    Ok(Signature { name: name.text.to_string(), rank, parameters })
+    Ok(Signature { name: name.text.to_string(), rank, is_team, parameters })
 }
 
-/// Refuses an index other than 0 on a reduction, which would reach some other variable. A name after `.` or `->` is a
+/// Refuses an index other than 0 on a reduction of one number, which would reach some other variable. A name after `.` or `->` is a
 /// member, and is ignored.
 fn check_reductions_unindexed(parameters: &[Parameter], body: &[Token]) -> ParseResult<()> {
-    let is_reduction =
-        |name: &Token| parameters.iter().any(|it| matches!(it.role, Role::Reduction(..)) && name.is(&it.name));
+    let is_reduction = |name: &Token| {
+        parameters.iter().any(|it| matches!(it.role, Role::Reduction { flat: true, .. }) && name.is(&it.name))
+    };
     for window in body.windows(5) {
         if let [before, name, open, index, close] = window
             && open.is("[")
@@ -158,30 +213,34 @@ fn check_reductions_unindexed(parameters: &[Parameter], body: &[Token]) -> Parse
     Ok(())
 }
 
-fn role_of(declared: types::Type, tokens: &[Token]) -> std::result::Result<Role, &'static str> {
+fn role_of(declared: types::Type, tokens: &[Token], is_team: bool) -> Result<Role, &'static str> {
     let markers = [("FERRY_SUM", Reduction::Sum), ("FERRY_MIN", Reduction::Min), ("FERRY_MAX", Reduction::Max)];
     let reduction = markers.into_iter().find(|(marker, _)| tokens.iter().any(|token| token.is(marker)));
-    let levels = declared.pointers + declared.dimensions;
+    let types::Type { pointers, dimensions, is_complex, is_const, .. } = declared;
+    if (0..tokens.len()).any(|at| types::is_shared_marker(&tokens[at], &tokens[at + 1..])) {
+        return match (is_team, dimensions) {
+            (false, _) => Err("is FERRY_SHARED, which only a FERRY_TEAM_KERNEL can have"),
+            (_, 1..) if reduction.is_none() => Ok(Role::Shared),
+            _ => Err("is FERRY_SHARED, so it needs a length, as in `FERRY_SHARED double row[n]`, and is no reduction"),
+        };
+    }
+    let (levels, flat) = (pointers + dimensions, pointers + dimensions == 1 && !is_complex);
     match (reduction, declared.scalar) {
-        (Some(_), _) if declared.dimensions > 0 => Err(ONE_NUMBER),
-        (Some((_, reduction)), Some(scalar))
-            if levels == 1 && scalar.bytes >= 4 && scalar != ENUM && !declared.is_const =>
+        (Some((_, Reduction::Min | Reduction::Max)), _) if is_complex => {
+            Err("is complex, and complex numbers have no order")
+        }
+        (Some((_, kind)), Some(scalar))
+            if pointers == usize::from(dimensions == 0) && scalar.bytes >= 4 && scalar != ENUM && !is_const =>
         {
-            Ok(Role::Reduction(reduction, scalar))
+            Ok(Role::Reduction { kind, scalar, len: 1, flat: flat && dimensions == 0 })
         }
-        (Some(_), _) => {
-            Err("is a reduction, so it must be a pointer to a double, a float, or an integer of 32 or 64 bits")
-        }
-        (None, Some(scalar)) if levels == 0 => Ok(Role::Value(scalar)),
-        (None, None) if levels == 0 => {
-            Err("must be a double, a float, an integer or a pointer; pass a struct by pointer")
-        }
+        (Some(_), _) => Err(
+            "is a reduction, so it must be a pointer to a double, a float, or an integer of 32 or 64 bits, or an array of them",
+        ),
+        (None, Some(scalar)) if levels == 0 && !is_complex => Ok(Role::Value(scalar)),
+        (None, _) if levels == 0 => Ok(Role::Structure),
         // The inner pointers cannot be checked here, so the user must get them right.
-        (None, _) if declared.pointers > 1 => {
-            Ok(Role::Array { element: None, flat: false, writes: !declared.is_const })
-        }
-        (None, element) => {
-            Ok(Role::Array { element, flat: levels == 1 && element != Some(ENUM), writes: !declared.is_const })
-        }
+        (None, _) if pointers > 1 => Ok(Role::Array { element: None, flat: false, writes: !is_const }),
+        (None, element) => Ok(Role::Array { element, flat: flat && element != Some(ENUM), writes: !is_const }),
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use borsh::{BorshDeserialize, BorshSerialize, io};
+
 use super::lexer::{Token, closing, split_at_commas};
 use super::{ParseResult, Problem};
 
@@ -29,6 +31,8 @@ pub(super) struct Type {
     pub(super) scalar: Option<ScalarType>,
     pub(super) is_const: bool,
     pub(super) is_index: bool,
+    /// Whether it is a pair of `scalar`.
+    pub(super) is_complex: bool,
     pub(super) pointers: usize,
     pub(super) dimensions: usize,
 }
@@ -117,11 +121,13 @@ impl Typedefs {
 
     /// Returns the type that a declaration starts with, and the tokens after it.
     fn specifiers<'a>(&self, mut tokens: &'a [Token]) -> ParseResult<(Type, &'a [Token])> {
-        let (mut named, mut words, mut is_const) = (None, Vec::new(), false);
+        let (mut named, mut words, mut is_const, mut is_complex) = (None, Vec::new(), false, false);
         while let [token, rest @ ..] = skip_attributes(tokens) {
             let mut rest = rest;
             match &*token.text {
                 "const" => is_const = true,
+                "_Complex" => is_complex = true,
+                "FERRY_SHARED" if is_shared_marker(token, rest) && !self.0.contains_key("FERRY_SHARED") => {}
                 word if IGNORED.contains(&word) => {}
                 word if BASIC.contains(&word) => words.push(word),
                 tag @ ("struct" | "union" | "enum") => {
@@ -147,7 +153,35 @@ impl Typedefs {
         }
         let base = named.unwrap_or(Type { scalar: scalar_type(&words), ..Type::default() });
         // `const` on a typedef of a pointer qualifies the pointer, not what it points to.
-        Ok((Type { is_const: base.is_const || (is_const && base.pointers == 0), ..base }, tokens))
+        Ok((
+            Type {
+                is_const: base.is_const || (is_const && base.pointers == 0),
+                is_complex: is_complex || base.is_complex,
+                ..base
+            },
+            tokens,
+        ))
+    }
+}
+
+/// A source may have its own variable of this name, but no name follows a variable's.
+pub(super) fn is_shared_marker(token: &Token, rest: &[Token]) -> bool {
+    token.is("FERRY_SHARED") && rest.first().is_some_and(Token::is_word)
+}
+
+/// A precompiled file stores the type's name.
+impl BorshSerialize for ScalarType {
+    fn serialize<W: io::Write>(&self, writer: &mut W) -> io::Result<()> {
+        self.name.serialize(writer)
+    }
+}
+
+impl BorshDeserialize for ScalarType {
+    fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
+        let name = String::deserialize_reader(reader)?;
+        let words: Vec<_> = name.split(' ').map(|word| if word == "bool" { "_Bool" } else { word }).collect();
+        let mut known = scalar_type(&words).into_iter().chain([ENUM]);
+        known.find(|scalar| scalar.name == name).ok_or_else(|| io::ErrorKind::InvalidData.into())
     }
 }
 

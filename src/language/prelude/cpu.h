@@ -70,7 +70,7 @@ FERRY_ATOMIC_INTEGER(u64, unsigned long)
 #define FERRY_COUNT_LANES
 #endif
 
-/* Declares a variable of type T, and fills it from the low bytes of an argument's 64-bit slot. */
+/* Declares a variable of type T, and fills it from the arguments' 64-bit slots, starting at `slot`. */
 #define FERRY_UNPACK(T, name, slot) \
   T name;                           \
-  __builtin_memcpy(&name, &(slot), sizeof name)
+  __builtin_memcpy((void *)&name, &(slot), sizeof name)

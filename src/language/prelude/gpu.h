@@ -7,6 +7,8 @@
 #define FERRY_INFINITY ((float)1e300)
 #define FERRY_NAN (FERRY_INFINITY * 0.0f)
 #define FERRY_THREADS 256
+/* Small teams waste few threads on short loops, and many of them fit on a multiprocessor. */
+#define FERRY_TEAM_THREADS 128
 
 /* C has no overloads: sqrt of a float or an int is the double one. */
 #define FERRY_AS_IN_C(name, parameters, arguments, result) \
@@ -138,6 +140,29 @@ __device__ __forceinline__ void ferry_loop(ferry_range range, Body body) {
   }
 }
 
+/* A block takes one index at a time. The barrier keeps the next index from shared memory that is still being read. */
+template <int RANK, class Body>
+__device__ __forceinline__ void ferry_team_loop(ferry_range range, Body body) {
+#pragma unroll 1
+  for (ferry_index row = blockIdx.y; row < range.rows; row += gridDim.y) {
+    const ferry_index k = RANK < 3 ? 0 : row / range.second;
+#pragma unroll 1
+    for (ferry_index i = blockIdx.x; i < range.first; i += gridDim.x) {
+      body(i, row - k * range.second, k);
+      if (i + gridDim.x < range.first || row + gridDim.y < range.rows) __syncthreads();
+    }
+  }
+}
+
+template <class T>
+__device__ __forceinline__ T ferry_from_lane_above(T value, int distance) {
+#ifdef __HIP__
+  return (T)__shfl_down(value, distance);
+#else
+  return (T)__shfl_down_sync(0xffffffff, value, distance);
+#endif
+}
+
 enum { ferry_sum, ferry_min, ferry_max };
 
 template <int KIND, class T>
@@ -145,37 +170,38 @@ __device__ __forceinline__ T ferry_combine(T total, T more) {
   return KIND == ferry_sum ? total + more : (KIND == ferry_min ? more < total : more > total) ? more : total;
 }
 
+__device__ __forceinline__ unsigned long long *ferry_wave_totals() {
+  __shared__ unsigned long long of_wave[FERRY_THREADS / 32];
+  return of_wave;
+}
+
 /* Combines a block's values in a fixed order, and has its first thread store the result. */
-template <int KIND, class T>
-__device__ __forceinline__ void ferry_reduce_block(T value, unsigned long long *result) {
-  __shared__ T of_wave[FERRY_THREADS / 32];
+template <int KIND, int THREADS, class T>
+__device__ __forceinline__ void ferry_reduce_block(T value, T *result) {
+  T *of_wave = (T *)ferry_wave_totals();
   const int wave_size = warpSize, thread = threadIdx.y * blockDim.x + threadIdx.x;
-  for (int distance = wave_size / 2; distance > 0; distance /= 2) {
-#ifdef __HIP__
-    value = ferry_combine<KIND>(value, (T)__shfl_down(value, distance));
-#else
-    value = ferry_combine<KIND>(value, (T)__shfl_down_sync(0xffffffff, value, distance));
-#endif
-  }
+  for (int distance = wave_size / 2; distance > 0; distance /= 2) value = ferry_combine<KIND>(value, ferry_from_lane_above(value, distance));
   if (thread % wave_size == 0) of_wave[thread / wave_size] = value;
   __syncthreads();
   if (thread == 0) {
-    for (int wave = 1; wave < FERRY_THREADS / wave_size; wave++) value = ferry_combine<KIND>(value, of_wave[wave]);
-    *(T *)result = value;
+    for (int wave = 1; wave < THREADS / wave_size; wave++) value = ferry_combine<KIND>(value, of_wave[wave]);
+    *result = value;
   }
   __syncthreads();
 }
 
-/* Each reduction has a row of 8-byte slots, one for each block. The second pass leaves the result in the first. */
-template <int KIND, class T>
-__device__ __forceinline__ void ferry_first_pass(T value, unsigned long long *row) {
-  ferry_reduce_block<KIND>(value, row + blockIdx.y * gridDim.x + blockIdx.x);
+/* Each number that is reduced has a row of 8-byte slots, one for each block. A block that is alone needs none. */
+template <int KIND, int THREADS, class T>
+__device__ __forceinline__ void ferry_first_pass(T value, unsigned long long *rows, int row, T *result) {
+  const int blocks = gridDim.x * gridDim.y;
+  ferry_reduce_block<KIND, THREADS>(value, blocks == 1 ? result : (T *)(rows + row * blocks + blockIdx.y * gridDim.x + blockIdx.x));
 }
 
 template <int KIND, class T>
-__device__ __forceinline__ void ferry_second_pass(T value, unsigned long long *row, int blocks) {
-  for (int block = threadIdx.x; block < blocks; block += FERRY_THREADS) value = ferry_combine<KIND>(value, *(T *)(row + block));
-  ferry_reduce_block<KIND>(value, row);
+__device__ __forceinline__ void ferry_second_pass(T value, unsigned long long *rows, int blocks, T *result) {
+  const unsigned long long *row = rows + blockIdx.x * blocks;
+  for (int block = threadIdx.x; block < blocks; block += FERRY_THREADS) value = ferry_combine<KIND>(value, *(const T *)(row + block));
+  ferry_reduce_block<KIND, FERRY_THREADS>(value, result);
 }
 
 #define restrict __restrict__

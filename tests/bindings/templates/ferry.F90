@@ -489,6 +489,23 @@ contains
     arg = ferry_arg_array(ptr, 0, FERRY_TYPE_UNKNOWN)
   end function
 
+  type(ferry_arg) function ferry_arg_struct(value, bytes) result(arg)
+    type(c_ptr), value :: value
+    class(*), intent(in) :: bytes
+    arg = ferry_arg(FERRY_KIND_STRUCT, FERRY_TYPE_UNKNOWN, to_int64(bytes), transfer(value, 0_i8))
+  end function
+
+  type(ferry_arg) function ferry_arg_struct_array(ptr, count, element_bytes) result(arg)
+    type(c_ptr), value :: ptr
+    class(*), intent(in) :: count, element_bytes
+    integer(i8) :: bytes
+    ! A size that is negative or too large becomes one that the launch refuses.
+    bytes = -1
+    if (to_int64(count) >= 0 .and. to_int64(count) <= huge(0_i8)/max(1, to_c_int(element_bytes))) &
+      bytes = to_int64(count)*max(0, to_c_int(element_bytes))
+    arg = ferry_arg(FERRY_KIND_STRUCT_ARRAY, to_c_int(element_bytes), bytes, transfer(ptr, 0_i8))
+  end function
+
   type(ferry_arg) function ferry_arg_f64(value) result(arg)
     real(c_double), intent(in) :: value
     arg = ferry_arg(FERRY_KIND_VALUE, FERRY_TYPE_F64, 0, transfer(value, 0_i8))

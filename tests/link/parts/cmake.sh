@@ -111,6 +111,36 @@ END
   FERRY_CC=/nonexistent on cpu build/program/main
 }
 
+# A change to a header that the kernels include must reach the program.
+kernels_in_fortran() {
+  needs gfortran
+  needs "$2"
+  mkdir "my headers"
+  echo '#define VALUE (SCALE * 2)' >"my headers/value.h"
+  printf '#include <value.h>\nFERRY_KERNEL void k(ferry_index i, FERRY_SUM int *sum) { *sum = VALUE; }\n' >kernel.c
+  cat >main.f90 <<'END'
+use ferry
+use code_module, only: code
+integer(ferry_handle) :: kernel
+integer :: total
+call ferry_check(ferry_kernel_create_from_memory(code(), 'k', kernel))
+call ferry_check(ferry_parallel_for(kernel, 1, total))
+print '(a, i0)', 'total: ', total
+end
+END
+  listing . Fortran <<'END'
+find_package(Ferry REQUIRED)
+add_executable(main main.f90)
+target_link_libraries(main Ferry::fortran)
+ferry_add_kernels(main SOURCE kernel.c SYMBOL code TARGETS cpu INCLUDE_DIRECTORIES "my headers" DEFINES "SCALE=(10 + 1)")
+END
+  cmake_build . -G "$1"
+  FERRY_CC=/nonexistent prints "total: 22" on cpu build/main
+  echo '#define VALUE (SCALE * 3)' >"my headers/value.h"
+  cmake --build build
+  prints "total: 33" on cpu build/main
+}
+
 # Installs ferry as a Linux distribution would, and then moves it to a folder with a space in its name.
 staged_with_other_folders() {
   needs pkg-config
@@ -156,6 +186,8 @@ check "a Fortran compiler that ferry does not know" unknown_fortran_compiler
 check "a package that depends on ferry" a_package_on_top
 check "kernels in a parent project, by make" kernels_in_a_parent_project "Unix Makefiles" make
 check "kernels in a parent project, by ninja" kernels_in_a_parent_project Ninja ninja
+check "kernels with headers in Fortran, by make" kernels_in_fortran "Unix Makefiles" make
+check "kernels with headers in Fortran, by ninja" kernels_in_fortran Ninja ninja
 check "DESTDIR, other folders and a space" staged_with_other_folders
 check "FERRY_CUDA and FERRY_HIP reach cargo and the static link" options_reach_cargo
 

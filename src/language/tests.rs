@@ -1,14 +1,18 @@
 use fastrand::Rng;
 
-use super::*;
+use super::parse::*;
+use super::source::Source;
+use crate::base::error::Error;
 use crate::base::status::*;
 
 fn kernels(source: &str) -> Vec<Signature> {
-    Source::parse(source.as_bytes(), "test.c").unwrap_or_else(|error| panic!("{error}\n{source}")).kernels
+    Source::parse(source.as_bytes(), "test.c", Default::default())
+        .unwrap_or_else(|error| panic!("{error}\n{source}"))
+        .kernels
 }
 
 fn refusal(source: &str) -> Error {
-    Source::parse(source.as_bytes(), "test.c").err().expect("a refusal")
+    Source::parse(source.as_bytes(), "test.c", Default::default()).err().expect("a refusal")
 }
 
 const NUMBERS: [(&[&str], ScalarType); 7] = [
@@ -51,7 +55,9 @@ fn random_parameter(random: &mut Rng, at: usize) -> (String, String, Role) {
         3 => (format!("{base} const * __restrict__ p{at}"), array(false)),
         4 => (format!("const {base} p{at} [ ]"), array(false)),
         5 => (format!("{base} ( * p{at} ) [ 3 ]"), Role::Array { element: Some(scalar), flat: false, writes: true }),
-        6 if scalar.bytes >= 4 => (format!("FERRY_MAX {base} * p{at}"), Role::Reduction(Reduction::Max, scalar)),
+        6 if scalar.bytes >= 4 => {
+            (format!("FERRY_MAX {base} * p{at}"), Role::Reduction { kind: Reduction::Max, scalar, len: 1, flat: true })
+        }
         _ => (format!("{base} * p{at}"), array(true)),
     };
     (definitions, declaration, role)
@@ -72,10 +78,12 @@ fn spelling_makes_no_difference() {
         let definitions: String = parameters.iter().map(|(definitions, _, _)| definitions.as_str()).collect();
 
         let found = kernels(&format!("{definitions}static char f(void) {{ return '}}'; }}\n{spaced}) {{ \"{{\"; }}"));
-        let expected =
-            parameters.iter().enumerate().map(|(at, &(_, _, role))| Parameter { name: format!("p{at}"), role });
+        let expected = parameters.iter().enumerate().map(|(at, &(_, _, role))| (format!("p{at}"), role));
         assert_eq!((found.len(), found[0].name.as_str(), found[0].rank), (1, "k", indices));
-        assert_eq!(found[0].parameters, expected.collect::<Vec<_>>());
+        assert_eq!(
+            found[0].parameters.iter().map(|it| (it.name.clone(), it.role)).collect::<Vec<_>>(),
+            expected.collect::<Vec<_>>()
+        );
     }
 }
 
@@ -90,7 +98,8 @@ fn any_text_gets_an_answer() {
             vec!["FERRY_KERNEL", "void", "k", "(", "ferry_index", "i", ",", "double", "*", "a", ")", "{", "}"];
         (0..random.usize(..12))
             .for_each(|_| words.insert(random.usize(..=words.len()), random.choice(&pieces).unwrap()));
-        match Source::parse(words.join(if random.bool() { " " } else { "\n" }).as_bytes(), "test.c") {
+        match Source::parse(words.join(if random.bool() { " " } else { "\n" }).as_bytes(), "test.c", Default::default())
+        {
             Ok(_) => accepted += 1,
             Err(error) => assert!(error.message().starts_with("test.c") && error.status() == FERRY_ERROR_COMPILE),
         }
@@ -119,15 +128,16 @@ fn runaway_macros_are_refused() {
 
 #[test]
 fn problems_have_the_line_and_the_parameter() {
-    let error = refusal("struct s { int a; };\r\n\r\nFERRY_KERNEL void k(ferry_index i,\r\n struct s whole) {}");
+    let error =
+        refusal("struct s { int a; };\r\n\r\nFERRY_KERNEL void k(ferry_index i,\r\n FERRY_SUM struct s *whole) {}");
     assert!(error.message().starts_with("test.c:4: parameter whole"), "{error}");
 }
 
 #[test]
-fn a_reduction_is_one_number() {
+fn a_reduction_without_a_length_is_one_number() {
     let kernel =
         |parameter: &str, body: &str| format!("FERRY_KERNEL void k(ferry_index i, FERRY_SUM {parameter}) {{ {body} }}");
-    for (parameter, body) in [("double f[3]", ""), ("double *f", "f[1] += 2;"), ("double *f", "f[0 + i] += 2;")] {
+    for (parameter, body) in [("double *f", "f[1] += 2;"), ("double *f", "f[0 + i] += 2;")] {
         assert!(refusal(&kernel(parameter, body)).message().contains("parameter f is a reduction, which holds one"));
     }
     assert_eq!(kernels(&kernel("double *f", "f[0] += atom.f[1] + next->f[2];")).len(), 1);
@@ -150,6 +160,6 @@ fn only_constants_stand_outside_functions() {
 fn unseen_spacing_makes_no_difference() {
     let clean = "#define REAL \\\n double\nFERRY_KERNEL void f(ferry_index i, REAL *a) {}\n";
     let pasted = "\u{feff}#define REAL \\ \t\r\n\u{a0}double\rFERRY_KERNEL\u{a0}void f(ferry_index\u{2009}i,\u{200b} REAL *a) {}\n";
-    assert_eq!(Source::parse(pasted.as_bytes(), "test.c").unwrap().text, clean);
+    assert_eq!(Source::parse(pasted.as_bytes(), "test.c", Default::default()).unwrap().text, clean);
     assert_eq!(kernels(pasted), kernels(clean));
 }

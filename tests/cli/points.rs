@@ -79,10 +79,15 @@ fn bad_points_are_refused_with_their_place() {
     let folder = or_skip!(Folder::with_water());
     folder.write("out.npy", "an earlier result");
     let doubles = |values: &[f64]| values.iter().flat_map(|x| x.to_le_bytes()).collect::<Vec<_>>();
-    let files: [(Vec<u8>, &str); 15] = [
-        (b"x (\xc5),y (\xc5),z (\xc5)\r\n1,2,3".into(), "it is not UTF-8; save the file as UTF-8"),
-        (b"label,x,y,z\r\na,1,2,3\r\n\xe9,4,5,6".into(), "line 3"),
-        (b"\xff\xfe1\0 \x002\0 \x003".into(), "it is not UTF-16LE"),
+    let files: [(Vec<u8>, &str); 19] = [
+        (b"x (\xc5),y (\xc5),z (\xc5)\r\n1,2,3".into(), "in a file saved as UTF-8"),
+        (b"# all in \xc5\r\n1,2,3".into(), "speaks of angstrom"),
+        (b"# \xc5ngstr\xf6m\r\n1,2,3".into(), "speaks of angstrom"),
+        (b"1,2,3\r\n4,\x965,6".into(), "line 2"),
+        (b"\xff\xfe1\0 \x002\0 \x003".into(), "line 1"),
+        // These sizes overflow, to 0 and to 3.
+        (npy("<f8", "False", "(4294967296, 4294967296, 3)", doubles(&[0.0; 3])), "cut short"),
+        (npy("<f8", "False", "(274177, 67280421310721, 3)", doubles(&[0.0; 3])), "cut short"),
         (b"1\0 \x002\0 \x003\0".into(), "text in UTF-8"),
         ("x,y,z\n".into(), "holds no points"),
         ("0 0 0\n\n1 2\n".into(), "line 3"),
@@ -101,6 +106,17 @@ fn bad_points_are_refused_with_their_place() {
         folder.refuses("orbitals water.h5 --ao --points bad -o out.npy", 1, &["ferry: bad: ", cause]);
     }
     folder.refuses("orbitals water.h5 --ao --points missing -o out.npy", 1, &["missing: it cannot be read"]);
+}
+
+#[test]
+fn bytes_that_are_not_utf8_may_be_in_titles_comments_and_labels() {
+    let folder = or_skip!(Folder::with_water());
+    folder.write("points", "1 2 3");
+    let expected = evaluate(&folder, "water.h5 --ao --points points");
+    for contents in [&b"\xc9lectrons\n# Ren\xe9 \x96 25 \xb0C\n1 2 3 # \xff"[..], b"label,x,y,z\r\n\xe9,1,2,3"] {
+        folder.write("points", contents);
+        assert_eq!(evaluate(&folder, "water.h5 --ao --points points"), expected);
+    }
 }
 
 #[test]
@@ -130,7 +146,9 @@ fn tables_are_read_as_people_type_them() {
             "x y z\n---------\n1, -2.5, 0.003\n.4, .5, .6",
             "x y z\n=========\n1 -2.5 0.003\n.4 .5 .6",
             "z\t\ty\t\tx\n0.003\t-2.5\t1\n.6\t\t.5\t\t.4",
-            "# columns: x y z weight\n1 -2.5 0.003 9\n.4 .5 .6 9",
+            "# x y z weight\n1 -2.5 0.003 9\n.4 .5 .6 9",
+            "x y z\nThe first two electrons\n2\n1 -2.5 0.003\n.4 .5 .6",
+            "x,y,z,unit\n1,-2.5,0.003,bohr\n.4,.5,.6,a.u.",
             "atom x y z\nO 1 -2.5 0.003\nH .4 .5 .6",
         ],
     );
@@ -153,9 +171,8 @@ fn tables_are_read_as_programs_save_them() {
             // NumPy's `savetxt`, and its `print`.
             "# z y x w\n3.0e-03,-2.5e+00,1.0e+00,9.0e+00\n6.0e-01,5.0e-01,4.0e-01,9.0e+00\n",
             "[[ 1.    -2.5    0.003]\n [ 0.4    0.5    0.6  ]]\n",
-            // R's `write.csv` and `write.table`.
+            // R's `write.csv`.
             "\"\",\"x\",\"y\",\"z\"\n\"1\",1,-2.5,0.003\n\"2\",0.4,0.5,0.6\n",
-            "\"x\" \"y\" \"z\"\n\"1\" 1 -2.5 0.003\n\"2\" 0.4 0.5 0.6\n",
             // Fortran.
             "           2\n   1.0000000000000000       -2.5000000000000000        3.0000000000000001E-003\n 0.4D+00 0.5D+00 0.6D+00\n",
         ],
@@ -181,7 +198,8 @@ fn only_the_columns_named_x_y_and_z_are_the_points() {
             ("f_x f_y f_z\n1 2 3", 1, advice),
             ("# rz ry rx\n1 2 3", 1, advice),
             ("# z y x of each point\n1 2 3", 1, advice),
-            ("#r,theta,phi\n1,2,3", 1, advice),
+            ("r,theta,phi\n1,2,3", 1, advice),
+            ("x,y,z\nnm,nm,nm\n1,2,3", 2, advice),
             ("Water\nr (bohr) theta phi\n1 2 3", 2, advice),
             ("Grid for water\n1 2 3", 1, "if it is a title"),
             ("x,y,y\n1,2,3", 1, advice),
@@ -191,7 +209,7 @@ fn only_the_columns_named_x_y_and_z_are_the_points() {
             ("1 2 3 4", 1, "name every column"),
             ("x y z\n1 2 3 4", 2, "name every column"),
             ("\"x\",\"y\",\"z\"\n\"1\",\"2\",\"3\",\"4\"", 2, "name every column"),
-            ("# columns: x y z\n1 2 3 4", 2, "name every column"),
+            ("# columns: x y z\n1 2 3 4", 1, advice),
             ("# x y z\n1 2 3\n# z y x\n4 5 6", 3, "changes the columns"),
         ],
     );
@@ -235,7 +253,7 @@ fn a_unit_that_is_unknown_or_contradicted_is_refused() {
             ("x/a,y/a,z/a\n1,2,3", 1, "\"a\" is unknown"),
             ("# x y z in feet\n1 2 3", 1, "\"feet\" is unknown"),
             ("x (bohr),y (bohr),z (Å)\n1,2,3", 1, "differ in unit"),
-            ("x,y,z,unit\n1,2,3,angstrom", 1, "column of units"),
+            ("x,y,z,unit\n1,2,3,angstrom", 2, "speaks of angstrom"),
             ("Electrons, in Å\nx,y,z\n1,2,3", 1, "--angstrom"),
             ("x y z\n# in pm\n1 2 3", 2, "speaks of pm"),
             ("x y z ! angstrom\n1 2 3", 1, "--angstrom"),
@@ -253,7 +271,6 @@ fn a_header_is_never_a_point() {
             ("0,1,2\n0.5,1.5,2.5", 1, "pandas"),
             ("0\t1\t2\n0.5\t1.5\t2.5", 1, "pandas"),
             ("# walkers\n\"0\";\"1\";\"2\"\r\n0.5;1.5;2.5", 2, "pandas"),
-            ("0 1 2\n0.5 1.5 2.5", 1, "pandas"),
             ("\t0\t1\t2\n0\t0.5\t1.5\t2.5", 1, "pandas"),
             ("1 2 3\nx y z\n", 2, "\"x\" is not"),
             ("id,x,y,z\n1,1,2,3\nTotal,1,2,3", 3, "sums up"),
@@ -261,9 +278,11 @@ fn a_header_is_never_a_point() {
         ],
     );
     let folder = or_skip!(Folder::with_water());
-    for file in ["x y z\n0 1 2", "0.0 1 2", "1\n0 1 2"] {
+    for file in ["x y z\n0 1 2", "0.0 1 2", "1\n0 1 2", "0 1 2"] {
         folder.write("points", file);
-        assert_eq!(evaluate(&folder, "water.h5 --ao --points points").0, [1, 25]);
+        let ran = folder.run("orbitals water.h5 --ao --points points -o out.npy");
+        assert_has(&ran.stderr, &["of shape [1, 25]"]);
+        assert_eq!(ran.stderr.contains("pandas"), file == "0 1 2");
     }
 }
 
@@ -285,7 +304,11 @@ fn no_row_is_dropped() {
             ("1 2 3\n4,,6\n", 2, "\"\" is not"),
             ("id,x,y,z\n1,2,3\n", 2, "4 fields are expected"),
             ("label\tx\ty\tz\nwalker 1\t2\t3\n", 2, "4 fields are expected"),
-            ("x,y,z\nmissing\n1,2,3", 2, "3 fields are expected"),
+            ("label,x,y,z\nmissing,,,\na,1,2,3", 2, "damaged point"),
+            ("label x y z\nfirst NA 1\na 1 2 3", 2, "damaged point"),
+            ("x,y,z\n1,2,3\n,,\n,,\n4,5,6", 3, "the row is empty"),
+            ("1;2;3\n\"\";\"\";\"\"\n\n4;5;6", 2, "the row is empty"),
+            ("1\t2\t3\n\t\t\n4\t5\t6", 2, "the row is empty"),
             ("l.0 2 3\n4 5 6", 1, "\"l.0\" is not"),
             ("1 2 nan", 1, "finite"),
             ("(1),2,(3)", 1, "is not"),

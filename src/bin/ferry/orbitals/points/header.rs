@@ -2,21 +2,24 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::line::{separator, split, tokens};
+
 /// Its name, and how many of it make a bohr.
 pub type Unit = (&'static str, f64);
 pub const BOHR: Unit = ("bohr", 1.0);
 /// CODATA 2018.
 pub const ANGSTROM: Unit = ("angstrom", 0.529177210903);
 
+/// A byte that is not UTF-8 has become U+FFFD, and stays in its word.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '\u{fffd}').filter(|word| !word.is_empty())
 }
 
 fn unit_named(name: &str) -> Option<Unit> {
-    match &*words(&name.to_lowercase().replace('å', "a").replace('ö', "o")).collect::<String>() {
+    match &*words(&name.to_lowercase()).collect::<String>() {
         "bohr" | "bohrs" | "au" | "a0" | "atomicunits" => Some(BOHR),
         // A small `a` is a lattice constant.
-        "angstrom" | "angstroms" | "angstroem" | "ang" | "angs" | "a" if name != "a" => Some(ANGSTROM),
+        word if word.contains("ngstr") || ["å", "ang", "angs"].contains(&word) || name == "A" => Some(ANGSTROM),
         "nm" | "nanometers" | "nanometres" => Some(("nm", ANGSTROM.1 / 10.0)),
         "pm" | "picometers" | "picometres" => Some(("pm", ANGSTROM.1 * 100.0)),
         _ => None,
@@ -25,17 +28,15 @@ fn unit_named(name: &str) -> Option<Unit> {
 
 /// Free text sets no unit, but it must not speak of others alone.
 pub fn check_unit(text: &str, unit: Unit) -> Result<()> {
-    let text =
-        ["a.u", "A.U", "atomic units", "Atomic units"].iter().fold(text.to_owned(), |text, au| text.replace(au, "au"));
-    let text = text.replace("(A)", " Å").replace("[A]", " Å");
-    // "Au", "A grid", "-76.4 a.u." and "3 pm" are no lengths.
-    let is_length = |&(word, before): &(&str, &str)| match word {
-        "A" | "Au" | "Pm" => word == "A" && ["in", "units"].contains(&before),
-        _ => word.len() > 2 || word == "Å" || !before.ends_with(char::is_numeric),
+    let text = text.replace("a.u", "au").replace("A.U", "au").replace("tomic units", "u").replace(['(', '['], " in ");
+    // "A grid", "around Au", "-76.4 a.u." and "3 pm" are no lengths.
+    let spoken = |(word, before): (&str, &str)| match word {
+        "A" | "\u{fffd}" => ["in", "units"].contains(&before).then_some(ANGSTROM),
+        "Au" | "Pm" => None,
+        _ => unit_named(word).filter(|_| word.len() > 2 || word == "Å" || !before.ends_with(char::is_numeric)),
     };
-    let pairs = words(&text).zip([""].into_iter().chain(words(&text)));
-    match &pairs.filter(is_length).filter_map(|(word, _)| unit_named(word)).collect::<Vec<_>>()[..] {
-        spoken @ [(name, _), ..] if !spoken.contains(&unit) => bail!(
+    match words(&text).zip([""].into_iter().chain(words(&text))).filter_map(spoken).collect::<Vec<_>>()[..] {
+        ref all @ [(name, _), ..] if !all.contains(&unit) => bail!(
             "it speaks of {name}, but the points would be read in {}; reword it, or give the unit with --angstrom or in \
              a header, as in \"z ({name})\"",
             unit.0
@@ -44,45 +45,43 @@ pub fn check_unit(text: &str, unit: Unit) -> Result<()> {
     }
 }
 
-/// Keeps a unit that spaces have cut off with its name, as in `x (bohr)` and `z in bohr`.
-pub fn join_units(names: &mut Vec<String>) {
+/// The fields of a line of words. Between spaces, a unit stays with its name, as in `x (bohr)` and `z in bohr`.
+pub fn names(text: &str) -> Vec<String> {
+    let separator = if text.contains("\t\t") && tokens(text).count() == 3 { b' ' } else { separator(text) };
+    let mut names = split(&text.replace('[', "(").replace(']', ")"), separator, 0).unwrap_or_default();
+    // The bound on a name's length keeps the time linear.
     names.dedup_by(|word, name| {
-        // No name is longer, and the bound keeps the time linear.
-        if name.len() > 80 {
-            return false;
-        }
-        let is_open = name.rfind('(') > name.rfind(')') || [" in", "/", " atomic"].iter().any(|it| name.ends_with(it));
-        let joins = is_open || word.starts_with(['(', '/']) || word == "in" || unit_named(word).is_some();
-        joins.then(|| name.extend([" ", word])).is_some()
+        let is_open = || name.rfind('(') > name.rfind(')') || name.ends_with('/') || name.ends_with(" in");
+        let is_unit = word.starts_with(['(', '/']) || word == "in" || unit_named(word).is_some();
+        (separator == b' ' && name.len() < 80 && (is_unit || is_open())).then(|| name.extend([" ", word])).is_some()
     });
+    names
 }
 
 /// The axis and the unit of a name such as `X`, `pos_x`, `x_ang` or `x (bohr)`. `f_x` and `x_error` have neither.
 fn axis(name: &str) -> Option<(usize, String)> {
     let (name, unit) = name.split_once(['(', '/']).or(name.split_once(" in ")).unwrap_or((name, ""));
-    let mut rest =
-        words(name).filter(|word| !["pos", "position", "coord", "coordinate"].contains(&&*word.to_lowercase()));
+    let mut rest = words(name).filter(|it| !["pos", "position", "coord", "coordinate"].contains(&&*it.to_lowercase()));
     let (first, suffix) = (rest.next()?, rest.collect::<String>());
     let axis = ["x", "y", "z"].iter().position(|axis| first.eq_ignore_ascii_case(axis))?;
     let unit = unit.trim_start_matches("in ").trim_matches([' ', ')']);
     (suffix.is_empty() || suffix != "A" && unit_named(&suffix).is_some()).then(|| (axis, suffix + unit))
 }
 
-/// Where x, y and z are, if the names have all three.
+/// Where x, y and z are, if the names have all three. A first word such as `columns:` makes them prose.
 pub fn columns(names: &[String]) -> Option<[usize; 3]> {
     let find = |wanted| names.iter().position(|name| axis(name).is_some_and(|(axis, _)| axis == wanted));
-    Some([find(0)?, find(1)?, find(2)?])
+    Some([find(0)?, find(1)?, find(2)?]).filter(|xyz| xyz.contains(&0) || !names[0].contains(':'))
 }
 
 /// The unit that the names of x, y and z state, if any. A header that leaves a doubt is refused.
 pub fn stated_unit(names: &[String]) -> Result<Option<Unit>> {
-    let has_column = names.iter().any(|name| ["unit", "units"].contains(&&*name.to_lowercase()));
-    ensure!(!has_column, "a column of units is not read; remove it, and give one unit, as in \"z (angstrom)\"");
     let units: Vec<_> = names.iter().filter_map(|name| Some(axis(name)?.1)).collect();
     ensure!(units.len() == 3, "it names x, y or z twice; rename the columns that are not the points");
     units.iter().filter(|name| !name.is_empty()).try_fold(None, |earlier, name| {
-        let unit =
-            unit_named(name).with_context(|| format!("the unit {name:?} is unknown; use bohr, angstrom, nm or pm"))?;
+        let unknown =
+            || format!("the unit {name:?} is unknown; use bohr, angstrom, nm or pm, in a file saved as UTF-8");
+        let unit = unit_named(name).with_context(unknown)?;
         ensure!(earlier.is_none_or(|earlier| earlier == unit), "x, y and z differ in unit; convert them to one");
         Ok(Some(unit))
     })

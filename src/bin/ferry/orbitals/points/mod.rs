@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use self::header::{ANGSTROM, BOHR};
 
@@ -24,7 +24,8 @@ pub fn read(path: &Path, in_angstrom: bool) -> Result<Vec<[f64; 3]>> {
         let points = if bytes.starts_with(b"\x93NUMPY") {
             npy::read(&bytes, flag.unwrap_or(BOHR))?
         } else {
-            let text = decode(bytes)?;
+            let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+            ensure!(!text.contains('\0'), "it is neither text nor .npy; save it as text in UTF-8, or with numpy.save");
             let is_named_xyz = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xyz"));
             if xyz::recognises(&text, is_named_xyz, flag)? { xyz::read(&text)? } else { table::read(&text, flag)? }
         };
@@ -41,15 +42,4 @@ fn load(path: &Path) -> Result<Vec<u8>> {
         && file.take(MOST_BYTES + 1).read_to_end(&mut bytes).context("it cannot be read")? as u64 <= MOST_BYTES;
     ensure!(fits, "it is larger than {} GiB; split it", MOST_BYTES >> 30);
     Ok(bytes)
-}
-
-/// With `\n` for every kind of line end.
-fn decode(bytes: Vec<u8>) -> Result<String> {
-    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!text.contains('\0'), "it is neither text nor .npy; save it as CSV or text in UTF-8, or with numpy.save");
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if is_malformed && let Some(line) = line::Line::all(&text).find(|line| line.text.contains('\u{fffd}')) {
-        bail!("{}: it is not {}; save the file as UTF-8 (\"CSV UTF-8\" in Excel)", line.place(), encoding.name());
-    }
-    Ok(text)
 }

@@ -2,9 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::header::{ANGSTROM, Unit, check_unit, columns, stated_unit};
-use super::line::{Line, Splitter, number, point};
-use super::table::names;
+use super::header::{ANGSTROM, Unit, check_unit, columns, names, stated_unit};
+use super::line::{Line, number, point};
 
 /// Whether the text starts as an XYZ file does. A table with a count and a header can look the same.
 pub fn recognises(text: &str, is_named_xyz: bool, flag: Option<Unit>) -> Result<bool> {
@@ -15,7 +14,7 @@ pub fn recognises(text: &str, is_named_xyz: bool, flag: Option<Unit>) -> Result<
     if count.text.trim().parse::<usize>().is_err() || !(is_atom(atom) || is_named_xyz && width > 3 && numbers >= 3) {
         return Ok(false);
     }
-    let names = names(comment.prose(), &mut Splitter::new());
+    let names = names(comment.text.trim_start_matches([' ', '#', '!']));
     let Some(xyz) = columns(&names).filter(|_| names.len() == width) else { return Ok(true) };
     let has_unit = flag.is_some() || stated_unit(&names).with_context(|| comment.place())?.is_some();
     let is_xyz =
@@ -43,7 +42,7 @@ pub fn read(text: &str) -> Result<Vec<[f64; 3]>> {
             let advice =
                 "an atom of an XYZ file is an element, x, y and z; name any other columns in a header on line 2";
             ensure!(fields.len() == 4 || is_extended && fields.len() > 4, "{}: {advice}", line.place());
-            points.push(point([fields[1], fields[2], fields[3]], ANGSTROM).with_context(|| line.place())?);
+            points.push(point([fields[1], fields[2], fields[3]], ANGSTROM.1).with_context(|| line.place())?);
         }
     }
     Ok(points)

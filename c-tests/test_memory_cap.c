@@ -156,6 +156,28 @@ static void no_room_for_a_stack(void) {
   if (!has_backend(device, "cpu")) SKIP("a driver needs address space of its own"); \
   if (getenv("TEST_SMALL")) SKIP("valgrind needs address space of its own")
 
+/* A file is refused for what it claims before any of that is allocated, and a sound one for want of room. */
+static void trexio_files(void) {
+  ferry_basis basis;
+  ferry_orthonormality found = {.struct_size = sizeof found};
+  const int status = ferry_basis_read_trexio("data/h2o_ccpvdz.h5", FERRY_HOST, &basis);
+  if (status == FERRY_ERROR_NOT_INSTALLED) SKIP(ferry_last_error());
+  CHECK_OK(status);
+  cap(32 * MIB);
+  CHECK_REFUSED(ferry_basis_read_trexio("data/variants/enormous.h5", FERRY_HOST, &basis), FERRY_ERROR_FILE, "exponent");
+  CHECK_REFUSED(ferry_basis_read_trexio("data/variants/many_mos.h5", FERRY_HOST, &basis), FERRY_ERROR_LIMIT, "mo_num");
+  for (size_t room = 64 * KIB;; room += room / 4) {
+    CHECK(room < 256 * MIB);
+    cap(room);
+    const int read = ferry_basis_read_trexio("data/h2co_cas.h5", FERRY_HOST, &basis);
+    const int checked = read ? read : ferry_basis_check_orthonormality(basis, &found);
+    lift_cap();
+    if (!checked) break;
+    CHECK_NO_ROOM(checked);
+  }
+  CHECK(found.deviation_up < 1e-11);
+}
+
 static void what_grows_with_a_count_is_refused(void) {
   NEED_CAP();
   CHECK_CHILD(many_allocations, "FERRY_NUM_THREADS=1");
@@ -166,6 +188,7 @@ static void what_grows_with_a_count_is_refused(void) {
 static void what_grows_with_a_size_is_refused(void) {
   NEED_CAP();
   CHECK_CHILD(large_bases_and_sources, "FERRY_NUM_THREADS=1");
+  CHECK_CHILD(trexio_files, "FERRY_NUM_THREADS=1");
 }
 
 static void accepted_work_runs_or_is_reported(void) {
@@ -184,6 +207,7 @@ int main(int argc, char **argv) {
   CHILD_CASE(many_maps_and_handles);
   CHILD_CASE(a_full_heap);
   CHILD_CASE(large_bases_and_sources);
+  CHILD_CASE(trexio_files);
   CHILD_CASE(no_room_for_a_worker);
   CHILD_CASE(no_room_for_a_stack);
   use_default_device();

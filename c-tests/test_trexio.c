@@ -1,49 +1,8 @@
 /* Reading TREXIO files: good ones, unsupported ones and damaged ones. */
-#include "orbitals.h"
-
-#include <ctype.h>
-#include <fcntl.h>
+#include "trexio_files.h"
 
 static const char *const groups[] = {"ao.txt", "basis.txt", "electron.txt", "metadata.txt", "mo.txt", "nucleus.txt"};
 static const char *const back_ends[] = {"h5", "dir"};
-
-/* Reads a file, and fails if that writes to stderr. */
-static void read_quietly(const char *path, ferry_basis *basis, int *status) {
-  const int target = device(), terminal = dup(STDERR_FILENO);
-  const int capture = open(scratch("stderr"), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  require(terminal >= 0 && capture >= 0 && dup2(capture, STDERR_FILENO) >= 0, "capturing stderr");
-  *status = ferry_basis_read_trexio(path, target, basis);
-  fflush(stderr);
-  dup2(terminal, STDERR_FILENO);
-  close(terminal);
-  close(capture);
-  if (*status == FERRY_ERROR_NOT_INSTALLED) SKIP(ferry_last_error());
-  char *noise = read_file(scratch("stderr"), NULL);
-  if (*noise) FAIL("reading %s wrote to stderr: %s", path, noise);
-  free(noise);
-}
-
-static void read_basis(const char *path, ferry_basis *basis, ferry_basis_info *info) {
-  int status;
-  STEP(read_quietly(path, basis, &status));
-  if (status != FERRY_SUCCESS) FAIL("%s: %s", path, ferry_last_error());
-  info->struct_size = sizeof *info;
-  CHECK_OK(ferry_basis_get_info(*basis, info));
-}
-
-/* The message has the path and, apart from it, the reason, in any letter case. */
-static void check_file_refused(const char *path, int expected, const char *reason) {
-  ferry_basis untouched = 77;
-  int status;
-  STEP(read_quietly(path, &untouched, &status));
-  char *message = text("%s", ferry_last_error()), *named = strstr(message, path);
-  if (named) memset(named, ' ', strlen(path));
-  for (char *c = message; *c; c++) *c = (char)tolower((unsigned char)*c);
-  if (status != expected || !named || !strstr(message, reason))
-    FAIL("%s gave %s, \"%s\"; expected %s with the path and \"%s\"", path, ferry_status_name(status),
-         ferry_last_error(), ferry_status_name(expected), reason);
-  CHECK(untouched == 77);
-}
 
 static void check_contents(ferry_basis basis, const molecule *m) {
   ferry_basis_info info = {.struct_size = sizeof info};
@@ -168,8 +127,8 @@ static void unsupported_orbitals_are_refused_with_the_reason(void) {
   STEP(check_file_refused("data/refuse_complex_mo.h5", FERRY_ERROR_UNSUPPORTED, "complex"));
 }
 
-static void fields_newer_than_the_library_are_seen(void) {
-  static const char *const fields[] = {"r_power", "exponent_im", "coefficient_im", "oscillation"};
+static void complex_and_oscillating_primitives_are_refused(void) {
+  static const char *const fields[] = {"exponent_im", "coefficient_im", "oscillation"};
   for (int b = 0; b < LENGTH(back_ends); b++)
     for (int f = 0; f < LENGTH(fields); f++)
       STEP(
@@ -180,8 +139,182 @@ static void a_missing_field_is_named(void) {
   STEP(check_file_refused("data/variants/no_exponents.h5", FERRY_ERROR_FILE, "exponent"));
 }
 
-static void aos_out_of_shell_order_are_refused(void) {
-  STEP(check_file_refused("data/variants/aos_out_of_order.h5", FERRY_ERROR_UNSUPPORTED, "ao_shell"));
+/* The type is "G", and there is no ao_normalization. */
+static void a_terse_file_is_read(void) {
+  const molecule m = helium();
+  STEP(check_file("data/variants/terse.h5", &m));
+}
+
+static int32_t *shell_of_each_ao(const ferry_basis_desc *d) {
+  int32_t *shells = keep((size_t)d->ao_num, sizeof *shells), *next = shells;
+  for (int32_t s = 0; s < d->shell_num; s++) {
+    const int l = d->shell_ang_mom[s];
+    for (int left = d->spherical ? 2 * l + 1 : (l + 1) * (l + 2) / 2; left > 0; left--) *next++ = s;
+  }
+  return shells;
+}
+
+/* Rearranges the AOs and their exact values. The AOs that name one shell are its components in turn. */
+static void put_in_order(molecule *m, const int32_t *ao_shell) {
+  const int64_t ao_num = m->desc.ao_num;
+  int32_t *unused = shell_of_each_ao(&m->desc);
+  double *factor = keep((size_t)ao_num, sizeof *factor), *exact = keep((size_t)output_len(m, AO_VGL, m->point_num), 8);
+  for (int64_t to = 0, from = 0; to < ao_num; to++, from = 0) {
+    while (unused[from] != ao_shell[to]) from++;
+    unused[from] = -1;
+    factor[to] = m->desc.ao_factor[from];
+    for (int64_t row = 0; row < 5 * m->point_num; row++) exact[row * ao_num + to] = m->ao_exact[row * ao_num + from];
+  }
+  m->desc.ao_factor = factor;
+  m->ao_exact = exact;
+  solve_mos(m);
+}
+
+/* Multiplies the exact values by r^n, by the product rule. On the nucleus, 1 / r counts as 0. */
+static void multiply_by_r_powers(molecule *m, const int32_t *r_power) {
+  const int32_t *ao_shell = shell_of_each_ao(&m->desc);
+  for (int64_t p = 0; p < m->point_num; p++)
+    for (int64_t ao = 0; ao < m->desc.ao_num; ao++) {
+      const double *centre = m->desc.nucleus_coord + 3 * m->desc.shell_nucleus[ao_shell[ao]];
+      double *exact = m->ao_exact + output_len(m, AO_VGL, p) + ao;
+      jet r = constant(0), orbital;
+      for (int k = 0; k < 3; k++) r.d[0] = hypotl(r.d[0], r.d[1 + k] = (long double)m->points[3 * p + k] - centre[k]);
+      const jet r2 = {{r.d[0] * r.d[0], 2 * r.d[1], 2 * r.d[2], 2 * r.d[3], 6}};
+      r.d[4] = 2;
+      for (int k = 1; k < 5; k++) r.d[k] = r.d[0] > 0 ? r.d[k] / r.d[0] : 0;
+      for (int k = 0; k < 5; k++) orbital.d[k] = exact[k * m->desc.ao_num];
+      const int n = r_power[ao_shell[ao]];
+      orbital = times(times(orbital, power(r2, n / 2)), power(r, n % 2));
+      for (int k = 0; k < 5; k++) exact[k * m->desc.ao_num] = (double)orbital.d[k];
+    }
+  solve_mos(m);
+}
+
+/* Calls of one point and of many take different paths, and so does single precision. */
+static void check_draft(const molecule *m) {
+  ferry_basis basis = 0;
+  ferry_basis_info info;
+  STEP(read_basis(save(), &basis, &info));
+  CHECK(info.shell_num == m->desc.shell_num && info.prim_num == m->desc.prim_num);
+  const int64_t many = scaled_down() ? m->point_num : 300;
+  STEP(check_basis(basis, m, (call_shape){'N', 1, 0}, ACCURACY));
+  STEP(check_basis(basis, m, (call_shape){'T', many, 0}, ACCURACY));
+  CHECK_OK(ferry_basis_set_precision(basis, FERRY_PRECISION_SINGLE));
+  STEP(check_basis(basis, m, (call_shape){'N', many, 0}, 2e-3));
+  CHECK_OK(ferry_basis_destroy(basis));
+}
+
+static molecule draw(uint64_t seed) {
+  return draw_molecule((recipe){seed, .nucleus_num = 3, .shell_num = 10, .max_l = 2 + (int)(seed % 3), .max_prims = 3,
+                                .spherical = (int)(seed % 2), .mo_num = 3, .point_num = 9});
+}
+
+static void shuffle_aos(molecule *m, uint64_t seed) {
+  int32_t *ao_shell = shell_of_each_ao(&m->desc);
+  for (int i = 1; i < m->desc.ao_num; i++) {
+    const int32_t other = random_below(&seed, i + 1), shell = ao_shell[other];
+    ao_shell[other] = ao_shell[i];
+    ao_shell[i] = shell;
+  }
+  put_in_order(m, ao_shell);
+  put_molecule(m);
+  put_integers("ao_shell", m->desc.ao_num, ao_shell);
+}
+
+static void aos_may_be_in_any_order(void) {
+  molecule m = helium();
+  put_in_order(&m, (int32_t[]){1, 1, 1, 0});
+  STEP(check_file("data/variants/aos_out_of_order.h5", &m));
+  for (uint64_t seed = 1; seed <= (scaled_down() ? 2 : 24); seed++) {
+    m = draw(seed);
+    shuffle_aos(&m, seed);
+    STEP(check_draft(&m));
+  }
+}
+
+static void shells_may_have_powers_of_r(void) {
+  molecule m = helium();
+  multiply_by_r_powers(&m, (int32_t[]){2, 1});
+  for (int i = 0; i < LENGTH(back_ends); i++) STEP(check_file(text("data/variants/r_power.%s", back_ends[i]), &m));
+  for (uint64_t seed = 1; seed <= (scaled_down() ? 2 : 24); seed++) {
+    m = draw(seed);
+    int32_t r_power[10];
+    double shell_factor[10];
+    for (int s = 0; s < 10; s++) {
+      r_power[s] = (int32_t)((seed + (uint64_t)s) % 5);
+      shell_factor[s] = m.desc.shell_factor[s] * pow(0.25, r_power[s]); /* so that the values stay near 1 */
+    }
+    m.desc.shell_factor = shell_factor;
+    solve_aos(&m);
+    multiply_by_r_powers(&m, r_power);
+    if (seed % 4 == 2) shuffle_aos(&m, seed); else put_molecule(&m);
+    put_integers("basis_r_power", 10, r_power);
+    STEP(check_draft(&m));
+  }
+}
+
+static void each_shell_may_have_a_flag_for_its_kind(void) {
+  molecule m = helium();
+  put_molecule(&m);
+  drop("ao_cartesian");
+  put("ao_cartesian_shell", 2, 0, "0 1");
+  STEP(check_file(save(), &m));
+  put("basis_shell_ang_mom", 2, 0, "1 1");
+  STEP(check_file_refused(save(), FERRY_ERROR_UNSUPPORTED, "mixes cartesian and spherical"));
+}
+
+static void a_damaged_text_field_is_named(void) {
+  static const field damage[] = {
+      {"nucleus_coord", 1, 3, "0 0 0 0"},    {"nucleus_coord", 1, 3, "0 0"},
+      {"nucleus_coord", 3, 1, "0 0 0"},      {"nucleus_coord", 1, 3, "0 nan 0"},
+      {"nucleus_coord", 1, 3, "0 1e999 0"},  {"nucleus_coord", 1, 3, "0 1.5x 0"},
+      {"nucleus_charge", 1, 0, "inf"},       {"nucleus_label", 2, 0, "He He"},
+      {"nucleus_num", 0, 0, "0"},            {"nucleus_num", 0, 0, "1.5"},
+      {"basis_prim_num", 0, 0, "-2"},        {"basis_nucleus_index", 2, 0, "0 1"},
+      {"basis_shell_index", 2, 0, "-1 1"},   {"basis_shell_index", 2, 0, "0 4294967297"},
+      {"basis_shell_ang_mom", 2, 0, "0 11"}, {"basis_exponent", 2, 0, "1 0"},
+      {"basis_coefficient", 2, 0, "1 nan"},  {"basis_prim_factor", 3, 0, "1 1 1"},
+      {"basis_r_power", 1, 0, "2"},          {"ao_shell", 4, 0, "0 0 1 1"},
+      {"ao_shell", 4, 0, "0 1 1 2"},         {"ao_normalization", 4, 0, "1 1 1 -inf"},
+      {"mo_occupation", 2, 0, "2 nan"},      {"mo_energy", 2, 0, "nan 0"},
+      {"mo_spin", 2, 0, "0 2"},              {"mo_coefficient", 4, 2, "1 0 0 0 0 1 0 0"},
+      {"electron_up_num", 0, 0, "-1"},       {"ecp_z_core", 1, 0, "-2"},
+  };
+  const molecule m = helium();
+  for (const field *f = damage; f < damage + LENGTH(damage); f++) {
+    put_molecule(&m);
+    put(f->name, f->rows, f->columns, f->lines);
+    STEP(check_file_refused(save(), FERRY_ERROR_FILE, f->name));
+  }
+}
+
+static void a_damaged_hdf5_field_is_named(void) {
+  STEP(check_file_refused("data/variants/ao_num_array.h5", FERRY_ERROR_FILE, "ao_num has the shape [100]"));
+  STEP(check_file_refused("data/variants/transposed.h5", FERRY_ERROR_FILE, "mo_coefficient has the shape [4, 2]"));
+  STEP(check_file_refused("data/variants/never_written.h5", FERRY_ERROR_FILE, "mo_coefficient claims"));
+  STEP(check_file_refused("data/variants/enormous.h5", FERRY_ERROR_FILE, "basis_exponent has the shape"));
+  STEP(check_file_refused("data/variants/text_for_numbers.h5", FERRY_ERROR_FILE, "nucleus_charge"));
+}
+
+static void a_size_past_its_limit_is_refused(void) {
+  static const char *const sizes[] = {"nucleus_num", "basis_shell_num", "basis_prim_num", "ao_num", "mo_num"};
+  const molecule m = helium();
+  for (int i = 0; i < LENGTH(sizes); i++) {
+    put_molecule(&m);
+    put(sizes[i], 0, 0, "18446744073709551617");
+    STEP(check_file_refused(save(), FERRY_ERROR_LIMIT, sizes[i]));
+  }
+  put_molecule(&m);
+  put("basis_r_power", 2, 0, "0 10");
+  STEP(check_file_refused(save(), FERRY_ERROR_LIMIT, "basis_r_power[1] is 10"));
+}
+
+static void an_old_format_is_refused_for_its_version(void) {
+  const molecule m = helium();
+  put_molecule(&m);
+  drop("basis_shell_num");
+  put("metadata_package_version", 0, 0, "1.0.0");
+  STEP(check_file_refused(save(), FERRY_ERROR_UNSUPPORTED, "version 1.0.0"));
 }
 
 static void other_files_are_refused(void) {
@@ -309,8 +442,7 @@ static void a_read_only_folder_works(void) {
   copy_file("data/h2o_ccpvdz.h5", scratch("sealed/water.h5"));
   for (int g = 0; g < LENGTH(groups); g++) chmod(scratch(text("sealed/%s", groups[g])), 0444);
   require(chmod(scratch("sealed/water.h5"), 0444) == 0 && chmod(scratch("sealed"), 0555) == 0, "chmod");
-  require(chmod(scratch(""), 0755) == 0 && mkdir(scratch("tmp"), 0) == 0 && chmod(scratch("tmp"), 01777) == 0, "chmod");
-  setenv("TMPDIR", scratch("tmp"), 1);
+  require(chmod(scratch(""), 0755) == 0, "chmod");
   const int as_root = geteuid() == 0; /* who can write anywhere */
   const int ordinary =
       (!as_root || seteuid(NOBODY) == 0) && faccessat(AT_FDCWD, scratch("sealed"), R_OK, AT_EACCESS) == 0;
@@ -335,9 +467,16 @@ int main(void) {
   RUN(occupations_follow_the_electrons_and_the_selection);
   RUN(harmless_fields_are_accepted);
   RUN(unsupported_orbitals_are_refused_with_the_reason);
-  RUN(fields_newer_than_the_library_are_seen);
+  RUN(complex_and_oscillating_primitives_are_refused);
   RUN(a_missing_field_is_named);
-  RUN(aos_out_of_shell_order_are_refused);
+  RUN(a_terse_file_is_read);
+  RUN(aos_may_be_in_any_order);
+  RUN(shells_may_have_powers_of_r);
+  RUN(each_shell_may_have_a_flag_for_its_kind);
+  RUN(a_damaged_text_field_is_named);
+  RUN(a_damaged_hdf5_field_is_named);
+  RUN(a_size_past_its_limit_is_refused);
+  RUN(an_old_format_is_refused_for_its_version);
   RUN(other_files_are_refused);
   RUN(bad_arguments_are_refused);
   RUN(a_long_path_with_spaces_works);

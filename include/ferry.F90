@@ -134,6 +134,13 @@ module ferry
   public :: ferry_kernel_create_from_file_with_options
   public :: ferry_arg_struct
   public :: ferry_arg_struct_array
+  public :: ferry_basis_get_spins
+  public :: ferry_basis_get_energies
+  public :: ferry_basis_get_determinants
+  public :: ferry_basis_get_ecp
+  public :: ferry_basis_get_ecp_terms
+  public :: ferry_basis_get_overlap
+  public :: ferry_basis_check_orthonormality
 
   !> The kind of every handle: streams, events, bases and kernels.
   integer, parameter, public :: ferry_handle = c_int64_t
@@ -270,6 +277,27 @@ module ferry
     integer(i4) :: max_ang_mom = 0
     integer(i4) :: device = 0
     logical(4) :: has_occupations = .false.
+    logical(4) :: has_energies = .false.
+    logical(4) :: unrestricted = .false.
+    integer(i8) :: determinant_num = 0
+    integer(i8) :: ecp_num = 0
+    integer(i8) :: state = 0
+  end type
+
+  type, bind(C), public :: ferry_ecp_term
+    real(c_double) :: coefficient
+    real(c_double) :: exponent
+    integer(i4) :: power
+    integer(i4) :: ang_mom
+    integer(i8) :: nucleus
+  end type
+
+  type, public :: ferry_orthonormality
+    sequence
+    integer(c_size_t) :: struct_size = 0
+    real(c_double) :: deviation_up = 0
+    real(c_double) :: deviation_dn = 0
+    character(1024) :: cause = ''
   end type
 
   type, bind(C), public :: ferry_counter
@@ -952,6 +980,58 @@ module ferry
       character(kind=c_char), intent(in) :: path(*), name(*), options(*)
       integer(ferry_handle), intent(inout) :: kernel
     end function
+    integer(c_int) function c_basis_get_spins(basis, spin, len) bind(C, name='ferry_basis_get_spins')
+      import
+      integer(ferry_handle), value :: basis
+      type(*) :: spin(*)
+      integer(i8), value :: len
+    end function
+    integer(c_int) function c_basis_get_energies(basis, energy, len) bind(C, &
+        name='ferry_basis_get_energies')
+      import
+      integer(ferry_handle), value :: basis
+      type(*) :: energy(*)
+      integer(i8), value :: len
+    end function
+    integer(c_int) function c_basis_get_determinants(basis, coefficient, coefficient_len, occupied, &
+        occupied_len, index_base) bind(C, name='ferry_basis_get_determinants')
+      import
+      integer(ferry_handle), value :: basis
+      type(*) :: coefficient(*)
+      integer(i8), value :: coefficient_len
+      type(*) :: occupied(*)
+      integer(i8), value :: occupied_len
+      integer(c_int), value :: index_base
+    end function
+    integer(c_int) function c_basis_get_ecp(basis, z_core, z_core_len, local_ang_mom, local_ang_mom_len) &
+        bind(C, name='ferry_basis_get_ecp')
+      import
+      integer(ferry_handle), value :: basis
+      type(*) :: z_core(*)
+      integer(i8), value :: z_core_len
+      type(*) :: local_ang_mom(*)
+      integer(i8), value :: local_ang_mom_len
+    end function
+    integer(c_int) function c_basis_get_ecp_terms(basis, term, len, index_base) bind(C, &
+        name='ferry_basis_get_ecp_terms')
+      import
+      integer(ferry_handle), value :: basis
+      type(*) :: term(*)
+      integer(i8), value :: len
+      integer(c_int), value :: index_base
+    end function
+    integer(c_int) function c_basis_get_overlap(basis, overlap, len) bind(C, name='ferry_basis_get_overlap')
+      import
+      integer(ferry_handle), value :: basis
+      type(*) :: overlap(*)
+      integer(i8), value :: len
+    end function
+    integer(c_int) function c_basis_check_orthonormality(basis, result) bind(C, &
+        name='ferry_basis_check_orthonormality')
+      import
+      integer(ferry_handle), value :: basis
+      type(*) :: result
+    end function
   end interface
 
   ! An optional stream makes one wrapper serve both names.
@@ -965,6 +1045,9 @@ module ferry
     module procedure ferry_target_memset
   end interface
 
+  interface ferry_basis_get_determinants
+    module procedure basis_get_determinants_i4, basis_get_determinants_i8
+  end interface
   interface ferry_basis_set_tolerance
     module procedure basis_set_tolerance_r4, basis_set_tolerance_r8
   end interface
@@ -978,6 +1061,12 @@ module ferry
   end interface
   interface ferry_basis_select_mo
     module procedure basis_select_mo_i4, basis_select_mo_i8
+  end interface
+  interface ferry_basis_get_spins
+    module procedure basis_get_spins_i4, basis_get_spins_i8
+  end interface
+  interface ferry_basis_get_ecp
+    module procedure basis_get_ecp_i4, basis_get_ecp_i8
   end interface
 
 contains
@@ -1552,6 +1641,84 @@ contains
         to_c_string(options), kernel)
   end function
 
+  function basis_get_spins_i4(basis, spin) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    integer(i4), intent(inout) :: spin(:)
+    integer(c_int) :: answer
+    answer = c_basis_get_spins(basis, spin, size(spin, kind=i8))
+  end function
+
+  function basis_get_spins_i8(basis, spin) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    integer(i8), intent(inout) :: spin(:)
+    integer(c_int) :: answer
+    integer(i4), allocatable :: spin_copy(:)
+    allocate (spin_copy(size(spin, kind=i8)), stat=answer)
+    if (answer /= 0) then
+      answer = refuse_for_memory('ferry_basis_get_spins')
+      return
+    end if
+    spin_copy(:) = not_written
+    answer = c_basis_get_spins(basis, spin_copy, size(spin, kind=i8))
+    where (spin_copy /= not_written) spin = spin_copy
+  end function
+
+  function ferry_basis_get_energies(basis, energy) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    real(c_double), intent(inout) :: energy(:)
+    integer(c_int) :: answer
+    answer = c_basis_get_energies(basis, energy, size(energy, kind=i8))
+  end function
+
+  function basis_get_ecp_i4(basis, z_core, local_ang_mom) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    integer(i4), intent(inout) :: z_core(:), local_ang_mom(:)
+    integer(c_int) :: answer
+    answer = c_basis_get_ecp(basis, z_core, size(z_core, kind=i8), local_ang_mom, size(local_ang_mom, &
+        kind=i8))
+  end function
+
+  function basis_get_ecp_i8(basis, z_core, local_ang_mom) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    integer(i8), intent(inout) :: z_core(:), local_ang_mom(:)
+    integer(c_int) :: answer
+    integer(i4), allocatable :: z_core_copy(:)
+    integer(i4), allocatable :: local_ang_mom_copy(:)
+    allocate (z_core_copy(size(z_core, kind=i8)), stat=answer)
+    if (answer /= 0) then
+      answer = refuse_for_memory('ferry_basis_get_ecp')
+      return
+    end if
+    z_core_copy(:) = not_written
+    allocate (local_ang_mom_copy(size(local_ang_mom, kind=i8)), stat=answer)
+    if (answer /= 0) then
+      answer = refuse_for_memory('ferry_basis_get_ecp')
+      return
+    end if
+    local_ang_mom_copy(:) = not_written
+    answer = c_basis_get_ecp(basis, z_core_copy, size(z_core, kind=i8), local_ang_mom_copy, &
+        size(local_ang_mom, kind=i8))
+    where (z_core_copy /= not_written) z_core = z_core_copy
+    where (local_ang_mom_copy /= not_written) local_ang_mom = local_ang_mom_copy
+  end function
+
+  function ferry_basis_get_ecp_terms(basis, term, index_base) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    type(ferry_ecp_term), intent(inout) :: term(:)
+    class(*), intent(in), optional :: index_base
+    integer(c_int) :: answer
+    answer = c_basis_get_ecp_terms(basis, term, size(term, kind=i8), to_c_int(index_base, 1))
+  end function
+
+  function ferry_basis_check_orthonormality(basis, result) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    type(ferry_orthonormality), intent(out) :: result
+    integer(c_int) :: answer
+    result%struct_size = storage_size(result)/8
+    answer = c_basis_check_orthonormality(basis, result)
+    call pad_with_blanks(result%cause)
+  end function
+
   ! The wrappers that are written by hand.
 
   !> Prints the message and stops the program if `rc` is an error.
@@ -1746,6 +1913,46 @@ contains
     call check_shape(rc, 'ferry_basis_get_mo: coefficient(ao_num, mo_num)', shape(coefficient, i8), &
       [info%ao_num, info%mo_num])
     if (rc == FERRY_SUCCESS) rc = c_basis_get_mo(basis, coefficient, size(coefficient, kind=i8))
+  end function
+
+  integer(c_int) function ferry_basis_get_overlap(basis, overlap) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    real(c_double), intent(inout) :: overlap(:, :)
+    type(ferry_basis_info) :: info
+    rc = ferry_basis_get_info(basis, info)
+    call check_shape(rc, 'ferry_basis_get_overlap: overlap(ao_num, ao_num)', shape(overlap, i8), &
+      [info%ao_num, info%ao_num])
+    if (rc == FERRY_SUCCESS) rc = c_basis_get_overlap(basis, overlap, size(overlap, kind=i8))
+  end function
+
+  integer(c_int) function basis_get_determinants_i4(basis, coefficient, occupied, index_base) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    real(c_double), intent(inout) :: coefficient(:)
+    integer(i4), intent(inout) :: occupied(:, :)
+    class(*), intent(in), optional :: index_base
+    type(ferry_basis_info) :: info
+    rc = ferry_basis_get_info(basis, info)
+    ! A basis without determinants has a refusal of its own.
+    if (rc == FERRY_SUCCESS .and. info%determinant_num > 0) call check_shape(rc, &
+      'ferry_basis_get_determinants: occupied(electron_num, determinant_num)', shape(occupied, i8), &
+      [info%electron_up_num + info%electron_dn_num, info%determinant_num])
+    if (rc == FERRY_SUCCESS) rc = c_basis_get_determinants(basis, coefficient, size(coefficient, kind=i8), occupied, &
+      size(occupied, kind=i8), to_c_int(index_base, 1))
+  end function
+
+  integer(c_int) function basis_get_determinants_i8(basis, coefficient, occupied, index_base) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    real(c_double), intent(inout) :: coefficient(:)
+    integer(i8), intent(inout) :: occupied(:, :)
+    class(*), intent(in), optional :: index_base
+    integer(i4), allocatable :: copy(:, :)
+    allocate (copy(size(occupied, 1, i8), size(occupied, 2, i8)), stat=rc)
+    if (rc /= 0) then
+      rc = refuse_for_memory('ferry_basis_get_determinants')
+      return
+    end if
+    rc = basis_get_determinants_i4(basis, coefficient, copy, index_base)
+    if (rc == FERRY_SUCCESS) occupied = copy
   end function
 
   integer(c_int) function basis_set_tolerance_r4(basis, tolerance) result(rc)

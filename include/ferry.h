@@ -538,6 +538,27 @@ typedef struct ferry_basis_info {
    * 1 if `ferry_basis_get_occupations` can give the occupations.
    */
   int32_t has_occupations;
+  /**
+   * 1 if `ferry_basis_get_energies` can give the energies.
+   */
+  int32_t has_energies;
+  /**
+   * 1 if each spin has MOs of its own, which `ferry_basis_get_spins` tells apart.
+   */
+  int32_t unrestricted;
+  /**
+   * How many determinants; 0 if there are none to use, and `ferry_basis_get_determinants` then says why.
+   */
+  int64_t determinant_num;
+  /**
+   * How many terms the pseudopotentials have; 0 for an all-electron molecule. It is -1 if the file's
+   * pseudopotentials are missing or incomplete, and `ferry_basis_get_ecp` then says why.
+   */
+  int64_t ecp_num;
+  /**
+   * The number that a file gives its excited state; 0 for the ground state, or if the file does not say.
+   */
+  int64_t state;
 } ferry_basis_info;
 
 /**
@@ -626,6 +647,54 @@ typedef struct ferry_counters {
    */
   uint64_t repeated_bytes;
 } ferry_counters;
+
+/**
+ * One term of a pseudopotential: `coefficient * r^power * exp(-exponent * r^2)`.
+ */
+typedef struct ferry_ecp_term {
+  /**
+   * In atomic units.
+   */
+  double coefficient;
+  /**
+   * It is not negative.
+   */
+  double exponent;
+  /**
+   * The literal power of r. The tables of GAMESS and PySCF list it plus 2.
+   */
+  int32_t power;
+  /**
+   * The term's channel. It is the local one if this equals the nucleus's `local_ang_mom`, and else non-local.
+   */
+  int32_t ang_mom;
+  /**
+   * The nucleus that r is measured from.
+   */
+  int64_t nucleus;
+} ferry_ecp_term;
+
+/**
+ * What `ferry_basis_check_orthonormality` found.
+ */
+typedef struct ferry_orthonormality {
+  /**
+   * Set this to `sizeof(ferry_orthonormality)` before the call.
+   */
+  size_t struct_size;
+  /**
+   * The largest difference of the up MOs' overlap matrix from the identity.
+   */
+  double deviation_up;
+  /**
+   * The same for the down MOs. Unless the MOs are unrestricted, the two are equal.
+   */
+  double deviation_dn;
+  /**
+   * The likely cause of a deviation above 1e-3; "" if its pattern shows none.
+   */
+  char cause[1024];
+} ferry_orthonormality;
 
 #ifdef __cplusplus
 extern "C" {
@@ -986,7 +1055,7 @@ extern int ferry_basis_create(const struct ferry_basis_desc *desc, int device, f
 
 /**
  * Reads a basis, and its MOs if it has any, from a TREXIO HDF5 file or text directory.
- * It needs the TREXIO library at run time.
+ * An HDF5 file needs the TREXIO library at run time, unless the program has HDF5 already.
  */
 extern int ferry_basis_read_trexio(const char *path, int device, ferry_basis *basis);
 
@@ -1007,7 +1076,8 @@ extern int ferry_basis_get_info(ferry_basis basis, struct ferry_basis_info *info
 extern int ferry_basis_get_nuclei(ferry_basis basis, int64_t nucleus_num, double *coord, double *charge);
 
 /**
- * Copies out each nucleus's atomic number: its charge, plus the electrons that a pseudopotential replaces.
+ * Copies out each nucleus's atomic number: that of the element which its label names, or else its charge plus
+ * the electrons that a pseudopotential replaces.
  * `atomic_number` has room for `len` values. They are 0 unless the basis came from a file.
  */
 extern int ferry_basis_get_atomic_numbers(ferry_basis basis, int32_t *atomic_number, int64_t len);
@@ -1029,8 +1099,9 @@ extern int ferry_basis_get_mo(ferry_basis basis, double *coefficient, int64_t le
 extern int ferry_basis_select_mo(ferry_basis basis, int64_t mo_num, const int64_t *index, int index_base);
 
 /**
- * Copies out the occupation of each MO, which has room for `len` doubles. They come from the file, or else from
- * its electron counts, filling the MOs in order. They last until `ferry_basis_set_mo` changes the number of MOs.
+ * Copies out the occupation of each MO, which has room for `len` doubles. They come from the file's
+ * `mo_occupation`, else from its determinants, else from its electron counts, filling the MOs in order.
+ * They last until `ferry_basis_set_mo` changes the number of MOs.
  */
 extern int ferry_basis_get_occupations(ferry_basis basis, double *occupation, int64_t len);
 
@@ -1459,6 +1530,60 @@ extern struct ferry_arg ferry_arg_struct(const void *value, size_t bytes);
  * An array of `count` structures. The launch refuses it unless the kernel's structure has `element_bytes` too.
  */
 extern struct ferry_arg ferry_arg_struct_array(const void *ptr, size_t count, size_t element_bytes);
+
+/**
+ * Copies out the spin of each MO: 0 for up and 1 for down. Unless the MOs are unrestricted, all are 0, and each
+ * MO serves both spins. `spin` has room for `len` values. They last as the occupations do.
+ */
+extern int ferry_basis_get_spins(ferry_basis basis, int32_t *spin, int64_t len);
+
+/**
+ * Copies out the energy of each MO, in hartree, as the file has it. `energy` has room for `len` doubles.
+ * They last as the occupations do.
+ */
+extern int ferry_basis_get_energies(ferry_basis basis, double *energy, int64_t len);
+
+/**
+ * Copies out a file's determinants: `coefficient[determinant]`, and `occupied[determinant][electron]`, which
+ * may be NULL. That has the MOs of the up electrons in increasing order, and then those of the down electrons.
+ * MOs count from `index_base`, 0 or 1, in the file's order, whatever `ferry_basis_select_mo` has kept.
+ * A file without a list has the one determinant that its occupations describe.
+ */
+extern int ferry_basis_get_determinants(ferry_basis basis,
+                                        double *coefficient,
+                                        int64_t coefficient_len,
+                                        int32_t *occupied,
+                                        int64_t occupied_len,
+                                        int index_base);
+
+/**
+ * Copies out, for each nucleus, the electrons that its pseudopotential replaces, and the `ang_mom` that marks
+ * its local channel (TREXIO's `ecp_max_ang_mom_plus_1`). For an all-electron molecule, all are 0.
+ */
+extern int ferry_basis_get_ecp(ferry_basis basis,
+                               int32_t *z_core,
+                               int64_t z_core_len,
+                               int32_t *local_ang_mom,
+                               int64_t local_ang_mom_len);
+
+/**
+ * Copies out the terms of the pseudopotentials, in the file's order. `term` has room for `len` of them.
+ * Nuclei count from `index_base`, 0 or 1.
+ */
+extern int ferry_basis_get_ecp_terms(ferry_basis basis, struct ferry_ecp_term *term, int64_t len, int index_base);
+
+/**
+ * Computes the AOs' overlap integrals on the host, into `overlap[ao][ao]`, which has room for `len` doubles.
+ * The limits are 32768 AOs and 262144 primitives.
+ */
+extern int ferry_basis_get_overlap(ferry_basis basis, double *overlap, int64_t len);
+
+/**
+ * Measures how far the MOs of each spin are from orthonormal, which shows a converter's wrong normalisation or
+ * order of components. It runs on the host, in a time that grows as `mo_num * ao_num^2`, within the
+ * limits of `ferry_basis_get_overlap`.
+ */
+extern int ferry_basis_check_orthonormality(ferry_basis basis, struct ferry_orthonormality *result);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -36,4 +36,5 @@ pub mod internal {
     pub use crate::jit::precompiled::compile;
     pub use crate::language::parse::MAX_SOURCE_BYTES;
     pub use crate::language::parse::headers::Options as CompileOptions;
+    pub use crate::qmc::system::diagnosis::TOLERANCE as ORTHONORMALITY_TOLERANCE;
 }

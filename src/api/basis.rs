@@ -7,7 +7,8 @@ use std::path::Path;
 use super::buffer::Buffer;
 use super::device::Device;
 use super::{c_string, check, fill_struct};
-use crate::base::error::{Result, fail};
+use crate::base::error::{Result, fail, try_filled};
+use crate::base::library::c_text;
 use crate::sys::*;
 use crate::{Description, Precision, Quantity};
 
@@ -86,6 +87,67 @@ impl Basis {
         let mut values = vec![0.0; self.info()?.mo_num as usize];
         // SAFETY: the array has the length given.
         check(unsafe { ferry_basis_get_occupations(self.0, values.as_mut_ptr(), values.len() as i64) }).map(|()| values)
+    }
+
+    /// Each MO's spin: 0 for up and 1 for down. All are 0 unless the MOs are unrestricted.
+    pub fn spins(&self) -> Result<Vec<i32>> {
+        let mut values = vec![0; self.info()?.mo_num as usize];
+        // SAFETY: the array has the length given.
+        check(unsafe { ferry_basis_get_spins(self.0, values.as_mut_ptr(), values.len() as i64) }).map(|()| values)
+    }
+
+    /// Each MO's energy, in hartree.
+    pub fn energies(&self) -> Result<Vec<f64>> {
+        let mut values = vec![0.0; self.info()?.mo_num as usize];
+        // SAFETY: the array has the length given.
+        check(unsafe { ferry_basis_get_energies(self.0, values.as_mut_ptr(), values.len() as i64) }).map(|()| values)
+    }
+
+    /// Each determinant's coefficient, and `[determinant][electron]`: the MOs of its up and then its down electrons.
+    /// The MOs count from 0, in the file's order.
+    pub fn determinants(&self) -> Result<(Vec<f64>, Vec<i32>)> {
+        let info = self.info()?;
+        let (count, len) = (info.determinant_num, info.determinant_num * (info.electron_up_num + info.electron_dn_num));
+        let mut coefficients = try_filled(0.0, count as usize, "the determinants")?;
+        let mut occupied = try_filled(0, len as usize, "the determinants")?;
+        // SAFETY: the arrays have the lengths given.
+        check(unsafe {
+            ferry_basis_get_determinants(self.0, coefficients.as_mut_ptr(), count, occupied.as_mut_ptr(), len, 0)
+        })?;
+        Ok((coefficients, occupied))
+    }
+
+    /// For each nucleus, the electrons that its pseudopotential replaces, and the `ang_mom` of its local channel.
+    pub fn ecp(&self) -> Result<Vec<(i32, i32)>> {
+        let count = self.info()?.nucleus_num;
+        let (mut z_core, mut local) = (vec![0; count as usize], vec![0; count as usize]);
+        // SAFETY: the arrays have the lengths given.
+        check(unsafe { ferry_basis_get_ecp(self.0, z_core.as_mut_ptr(), count, local.as_mut_ptr(), count) })?;
+        Ok(z_core.into_iter().zip(local).collect())
+    }
+
+    /// The terms of the pseudopotentials. Their nuclei count from 0.
+    pub fn ecp_terms(&self) -> Result<Vec<ferry_ecp_term>> {
+        let mut terms = vec![ferry_ecp_term::default(); self.info()?.ecp_num.max(0) as usize];
+        // SAFETY: the array has the length given.
+        check(unsafe { ferry_basis_get_ecp_terms(self.0, terms.as_mut_ptr(), terms.len() as i64, 0) }).map(|()| terms)
+    }
+
+    /// The AOs' overlap integrals, as `[ao][ao]`.
+    pub fn overlap(&self) -> Result<Vec<f64>> {
+        let mut values = try_filled(0.0, (self.info()?.ao_num as usize).pow(2), "the overlap matrix")?;
+        // SAFETY: the array has the length given.
+        check(unsafe { ferry_basis_get_overlap(self.0, values.as_mut_ptr(), values.len() as i64) }).map(|()| values)
+    }
+
+    /// How far the up MOs and the down MOs are from orthonormal, and the likely cause if they are far and one shows.
+    pub fn check_orthonormality(&self) -> Result<([f64; 2], Option<String>)> {
+        // SAFETY: the structure is plain data that starts with its size, and its text ends in a NUL.
+        unsafe {
+            let found: ferry_orthonormality = fill_struct(|result| ferry_basis_check_orthonormality(self.0, result))?;
+            let cause = Some(c_text(found.cause.as_ptr())).filter(|cause| !cause.is_empty());
+            Ok(([found.deviation_up, found.deviation_dn], cause))
+        }
     }
 
     /// Sets the MOs from rows of `[mo][ao]`.

@@ -25,7 +25,7 @@ const FOREIGN_VARIABLES: [&str; 13] = [
     "SLURM_NODEID",
     "SLURM_CPUS_ON_NODE",
 ];
-const FERRY_VARIABLES: [&str; 13] = [
+const FERRY_VARIABLES: [&str; 14] = [
     "FERRY_BACKEND",
     "FERRY_DEFAULT_DEVICE",
     "FERRY_NUM_THREADS",
@@ -34,6 +34,7 @@ const FERRY_VARIABLES: [&str; 13] = [
     "FERRY_CHECK",
     "FERRY_POOL_LIMIT",
     "FERRY_CC",
+    "FERRY_TREXIO",
     "FERRY_CACHE_DIR",
     "FERRY_CACHE_LIMIT",
     "FERRY_REPORT",
@@ -94,6 +95,7 @@ pub(crate) struct Settings {
     pub(crate) check: bool,
     pub(crate) pool_limit: Option<usize>,
     pub(crate) c_compiler: Option<PathBuf>,
+    pub(crate) trexio: Option<PathBuf>,
     pub(crate) cache_dir: Option<PathBuf>,
     pub(crate) cache_limit: usize,
     pub(crate) report: bool,
@@ -132,6 +134,7 @@ fn read() -> Result<Settings> {
         check: switch("FERRY_CHECK")?,
         pool_limit: size("FERRY_POOL_LIMIT")?,
         c_compiler: path("FERRY_CC"),
+        trexio: path("FERRY_TREXIO"),
         cache_dir: path("FERRY_CACHE_DIR").or_else(|| Some(user_cache()?.join("ferry"))),
         cache_limit: size("FERRY_CACHE_LIMIT")?.unwrap_or(256 << 20),
         report: switch("FERRY_REPORT")?,

@@ -228,6 +228,49 @@ pub struct ferry_basis_info {
     /// 1 if `ferry_basis_get_occupations` can give the occupations.
     #[cfg_attr(false, logical)]
     pub has_occupations: i32,
+    /// 1 if `ferry_basis_get_energies` can give the energies.
+    #[cfg_attr(false, logical)]
+    pub has_energies: i32,
+    /// 1 if each spin has MOs of its own, which `ferry_basis_get_spins` tells apart.
+    #[cfg_attr(false, logical)]
+    pub unrestricted: i32,
+    /// How many determinants; 0 if there are none to use, and `ferry_basis_get_determinants` then says why.
+    pub determinant_num: i64,
+    /// How many terms the pseudopotentials have; 0 for an all-electron molecule. It is -1 if the file's
+    /// pseudopotentials are missing or incomplete, and `ferry_basis_get_ecp` then says why.
+    pub ecp_num: i64,
+    /// The number that a file gives its excited state; 0 for the ground state, or if the file does not say.
+    pub state: i64,
+}
+
+/// One term of a pseudopotential: `coefficient * r^power * exp(-exponent * r^2)`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ferry_ecp_term {
+    /// In atomic units.
+    pub coefficient: f64,
+    /// It is not negative.
+    pub exponent: f64,
+    /// The literal power of r. The tables of GAMESS and PySCF list it plus 2.
+    pub power: i32,
+    /// The term's channel. It is the local one if this equals the nucleus's `local_ang_mom`, and else non-local.
+    pub ang_mom: i32,
+    /// The nucleus that r is measured from.
+    pub nucleus: i64,
+}
+
+/// What `ferry_basis_check_orthonormality` found.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ferry_orthonormality {
+    /// Set this to `sizeof(ferry_orthonormality)` before the call.
+    pub struct_size: usize,
+    /// The largest difference of the up MOs' overlap matrix from the identity.
+    pub deviation_up: f64,
+    /// The same for the down MOs. Unless the MOs are unrestricted, the two are equal.
+    pub deviation_dn: f64,
+    /// The likely cause of a deviation above 1e-3; "" if its pattern shows none.
+    pub cause: [c_char; 1024],
 }
 
 /// The totals of one kind of work.

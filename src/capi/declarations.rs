@@ -292,7 +292,7 @@ unsafe extern "C" {
     pub fn ferry_basis_create(desc: *const ferry_basis_desc, device: c_int, basis: *mut ferry_basis) -> c_int;
 
     /// Reads a basis, and its MOs if it has any, from a TREXIO HDF5 file or text directory.
-    /// It needs the TREXIO library at run time.
+    /// An HDF5 file needs the TREXIO library at run time, unless the program has HDF5 already.
     pub fn ferry_basis_read_trexio(path: *const c_char, device: c_int, basis: *mut ferry_basis) -> c_int;
 
     /// Destroys a basis, after queued work that uses it.
@@ -314,7 +314,8 @@ unsafe extern "C" {
         charge: *mut f64,
     ) -> c_int;
 
-    /// Copies out each nucleus's atomic number: its charge, plus the electrons that a pseudopotential replaces.
+    /// Copies out each nucleus's atomic number: that of the element which its label names, or else its charge plus
+    /// the electrons that a pseudopotential replaces.
     /// `atomic_number` has room for `len` values. They are 0 unless the basis came from a file.
     pub fn ferry_basis_get_atomic_numbers(
         basis: ferry_basis,
@@ -337,8 +338,9 @@ unsafe extern "C" {
         #[optional(1)] index_base: c_int,
     ) -> c_int;
 
-    /// Copies out the occupation of each MO, which has room for `len` doubles. They come from the file, or else from
-    /// its electron counts, filling the MOs in order. They last until `ferry_basis_set_mo` changes the number of MOs.
+    /// Copies out the occupation of each MO, which has room for `len` doubles. They come from the file's
+    /// `mo_occupation`, else from its determinants, else from its electron counts, filling the MOs in order.
+    /// They last until `ferry_basis_set_mo` changes the number of MOs.
     pub fn ferry_basis_get_occupations(
         basis: ferry_basis,
         #[host_array] occupation: *mut f64,
@@ -805,4 +807,57 @@ unsafe extern "C" {
 
     /// An array of `count` structures. The launch refuses it unless the kernel's structure has `element_bytes` too.
     pub fn ferry_arg_struct_array(ptr: *const c_void, count: usize, element_bytes: usize) -> ferry_arg;
+
+    /// Copies out the spin of each MO: 0 for up and 1 for down. Unless the MOs are unrestricted, all are 0, and each
+    /// MO serves both spins. `spin` has room for `len` values. They last as the occupations do.
+    pub fn ferry_basis_get_spins(basis: ferry_basis, #[host_array] spin: *mut i32, #[len_of(spin)] len: i64) -> c_int;
+
+    /// Copies out the energy of each MO, in hartree, as the file has it. `energy` has room for `len` doubles.
+    /// They last as the occupations do.
+    pub fn ferry_basis_get_energies(
+        basis: ferry_basis,
+        #[host_array] energy: *mut f64,
+        #[len_of(energy)] len: i64,
+    ) -> c_int;
+
+    /// Copies out a file's determinants: `coefficient[determinant]`, and `occupied[determinant][electron]`, which
+    /// may be NULL. That has the MOs of the up electrons in increasing order, and then those of the down electrons.
+    /// MOs count from `index_base`, 0 or 1, in the file's order, whatever `ferry_basis_select_mo` has kept.
+    /// A file without a list has the one determinant that its occupations describe.
+    pub fn ferry_basis_get_determinants(
+        basis: ferry_basis,
+        #[host_array] coefficient: *mut f64,
+        coefficient_len: i64,
+        #[host_array] occupied: *mut i32,
+        occupied_len: i64,
+        index_base: c_int,
+    ) -> c_int;
+
+    /// Copies out, for each nucleus, the electrons that its pseudopotential replaces, and the `ang_mom` that marks
+    /// its local channel (TREXIO's `ecp_max_ang_mom_plus_1`). For an all-electron molecule, all are 0.
+    pub fn ferry_basis_get_ecp(
+        basis: ferry_basis,
+        #[host_array] z_core: *mut i32,
+        #[len_of(z_core)] z_core_len: i64,
+        #[host_array] local_ang_mom: *mut i32,
+        #[len_of(local_ang_mom)] local_ang_mom_len: i64,
+    ) -> c_int;
+
+    /// Copies out the terms of the pseudopotentials, in the file's order. `term` has room for `len` of them.
+    /// Nuclei count from `index_base`, 0 or 1.
+    pub fn ferry_basis_get_ecp_terms(
+        basis: ferry_basis,
+        #[host_array] term: *mut ferry_ecp_term,
+        #[len_of(term)] len: i64,
+        #[optional(1)] index_base: c_int,
+    ) -> c_int;
+
+    /// Computes the AOs' overlap integrals on the host, into `overlap[ao][ao]`, which has room for `len` doubles.
+    /// The limits are 32768 AOs and 262144 primitives.
+    pub fn ferry_basis_get_overlap(basis: ferry_basis, #[host_array] overlap: *mut f64, len: i64) -> c_int;
+
+    /// Measures how far the MOs of each spin are from orthonormal, which shows a converter's wrong normalisation or
+    /// order of components. It runs on the host, in a time that grows as `mo_num * ao_num^2`, within the
+    /// limits of `ferry_basis_get_overlap`.
+    pub fn ferry_basis_check_orthonormality(basis: ferry_basis, result: *mut ferry_orthonormality) -> c_int;
 }

@@ -28,7 +28,8 @@ growable! {
     ferry_memory_info: [64];
     ferry_counters: [168];
     ferry_basis_desc: [128];
-    ferry_basis_info: [80];
+    ferry_basis_info: [80, 112];
+    ferry_orthonormality: [1048];
 }
 
 /// # Safety

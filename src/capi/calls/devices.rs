@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int};
 
-use super::numbered;
+use super::{c_array, numbered};
 use crate::backend::cpu::threads;
 use crate::base::error::{Result, error, fail};
 use crate::base::settings::{MAX_THREADS, backend_list, backend_named};
@@ -50,18 +50,15 @@ pub(crate) fn ferry_set_default_device(device: c_int) -> Result<()> {
 }
 
 pub(crate) fn ferry_get_device_info(device: c_int, info: Out<ferry_device_info>) -> Result<()> {
-    fn text<const N: usize>(text: &str) -> [c_char; N] {
-        std::array::from_fn(|at| text.as_bytes().get(at).filter(|_| at + 1 < N).map_or(0, |&byte| byte as c_char))
-    }
     let device = numbered(device)?;
     let properties = device.properties();
     info.set_sized(|struct_size| {
         Ok(ferry_device_info {
             struct_size,
-            name: text(&properties.name),
-            backend: text(properties.backend),
-            architecture: text(&properties.architecture),
-            driver: text(&properties.driver),
+            name: c_array(&properties.name),
+            backend: c_array(properties.backend),
+            architecture: c_array(&properties.architecture),
+            driver: c_array(&properties.driver),
             memory: properties.memory as u64,
             compute_units: properties.compute_units as i32,
             wave_size: properties.wave_size as i32,

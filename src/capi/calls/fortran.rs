@@ -212,7 +212,8 @@ fn check_coord_shape(shape: &[isize], transp: u8, points: usize) -> Result<()> {
 
 fn check_out_shape(shape: &[isize], quantity: Quantity, basis: &Basis) -> Result<()> {
     let [first, second, rest @ ..] = shape else { return Ok(()) };
-    let orbitals = if quantity.is_molecular() { basis.mo_num().0 } else { basis.set.ao_num() };
+    let orbitals =
+        if quantity.is_molecular() { basis.with_mo_properties(|mo_num, _| mo_num) } else { basis.set.ao_num() };
     let five_rows = !quantity.has_derivatives() || rest.is_empty() || *second == 5;
     // A basis without MOs has a refusal of its own.
     if orbitals == 0 || (*first as usize == orbitals && five_rows) {

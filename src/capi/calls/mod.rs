@@ -14,11 +14,12 @@ mod memory;
 mod orbitals;
 mod random;
 mod streams;
+mod system;
 
-use std::ffi::c_int;
+use std::ffi::{c_char, c_int};
 
 pub(super) use self::{
-    arrays::*, devices::*, fortran::*, kernels::*, maps::*, memory::*, orbitals::*, random::*, streams::*,
+    arrays::*, devices::*, fortran::*, kernels::*, maps::*, memory::*, orbitals::*, random::*, streams::*, system::*,
 };
 use crate::base::error::Result;
 use crate::runtime::{Device, runtime};
@@ -26,4 +27,9 @@ use crate::runtime::{Device, runtime};
 #[inline]
 fn numbered(device: c_int) -> Result<&'static Device> {
     runtime()?.device(device, "device")
+}
+
+/// Text for a field of a structure, cut short if it must be to end in a NUL.
+fn c_array<const N: usize>(text: &str) -> [c_char; N] {
+    std::array::from_fn(|index| text.as_bytes().get(index).filter(|_| index + 1 < N).map_or(0, |&byte| byte as c_char))
 }

@@ -4,17 +4,19 @@ use std::ffi::{c_char, c_int};
 use std::sync::Arc;
 
 use super::numbered;
-use crate::base::error::{Result, error, fail};
+use crate::base::error::{Result, fail};
 use crate::base::types::*;
 use crate::capi::convert::{self, In, Out};
 use crate::qmc::orbitals::accuracy::{Accuracy, Precision, Tolerance};
 use crate::qmc::orbitals::{Array, BASES, Basis, Quantity};
+use crate::qmc::system::Molecule;
 use crate::qmc::system::basis_set::{BasisSet, Description, MAX_AOS, MAX_NUCLEI, MAX_PRIMITIVES, checked_size};
-use crate::qmc::system::{MAX_MOS, Molecule};
+use crate::qmc::system::mos::MAX_MOS;
+use crate::qmc::system::pseudopotentials::Pseudopotentials;
 use crate::qmc::trexio;
 use crate::runtime::{Pointer, runtime};
 
-fn find(basis: ferry_basis) -> Result<Arc<Basis>> {
+pub(super) fn find(basis: ferry_basis) -> Result<Arc<Basis>> {
     runtime().and_then(|_| BASES.get(basis))
 }
 
@@ -84,14 +86,15 @@ pub(crate) fn ferry_basis_destroy(basis: ferry_basis) -> Result<()> {
 
 pub(crate) fn ferry_basis_get_info(basis: ferry_basis, info: Out<ferry_basis_info>) -> Result<()> {
     let basis = find(basis)?;
-    let (set, (mo_num, has_occupations)) = (&basis.set, basis.mo_num());
-    let [electron_up_num, electron_dn_num] = basis.molecule.electrons.unwrap_or([-1; 2]);
+    let (set, molecule) = (&basis.set, &basis.molecule);
+    let [electron_up_num, electron_dn_num] = molecule.electrons.map_or([-1; 2], |counts| counts.map(|it| it as i64));
+    let term_count = |ecp: &Option<Pseudopotentials>| ecp.as_ref().map_or(0, |ecp| ecp.terms.len() as i64);
     info.set_sized(|struct_size| {
-        Ok(ferry_basis_info {
+        Ok(basis.with_mo_properties(|mo_num, mos| ferry_basis_info {
             struct_size,
             nucleus_num: set.nuclei.len() as i64,
-            shell_num: set.shells.len() as i64,
-            prim_num: set.shells.iter().map(|shell| shell.primitives.len() as i64).sum(),
+            shell_num: set.shell_num as i64,
+            prim_num: set.prim_num as i64,
             ao_num: set.ao_num() as i64,
             mo_num: mo_num as i64,
             electron_up_num,
@@ -99,50 +102,14 @@ pub(crate) fn ferry_basis_get_info(basis: ferry_basis, info: Out<ferry_basis_inf
             spherical: set.spherical.into(),
             max_ang_mom: set.shells.iter().map(|shell| shell.ang_mom as i32).max().unwrap_or(0),
             device: basis.device.number,
-            has_occupations: has_occupations.into(),
-        })
+            has_occupations: mos.occupations.is_some().into(),
+            has_energies: mos.energies.is_some().into(),
+            unrestricted: mos.spins.is_some().into(),
+            determinant_num: molecule.determinants.as_ref().map_or(0, |determinants| determinants.len() as i64),
+            ecp_num: molecule.pseudopotentials.as_ref().map_or(-1, term_count),
+            state: molecule.state as i64,
+        }))
     })
-}
-
-/// Copies out what a file said of each nucleus, or zeros.
-fn copy_or_zero<T: Copy + Default>(to: &mut [T], from: &Option<Vec<T>>) {
-    match from {
-        Some(from) => to.copy_from_slice(from),
-        None => to.fill(T::default()),
-    }
-}
-
-pub(crate) unsafe fn ferry_basis_get_nuclei(
-    basis: ferry_basis,
-    nucleus_num: i64,
-    mut coord: Out<f64>,
-    mut charge: Out<f64>,
-) -> Result<()> {
-    let (basis, room) = (find(basis)?, convert::count(nucleus_num, "nucleus_num")?);
-    let count = basis.set.nuclei.len();
-    if room < count {
-        fail!(
-            FERRY_ERROR_OUT_OF_RANGE,
-            "nucleus_num is {room}, but the basis has {count} nuclei; ferry_basis_get_info gives the sizes"
-        );
-    }
-    let coord =
-        (!coord.is_null()).then_some(&mut coord).map(|array| array.host_slice(3 * count, 3 * count)).transpose()?;
-    let charge = (!charge.is_null()).then_some(&mut charge).map(|array| array.host_slice(count, count)).transpose()?;
-    coord.into_iter().for_each(|coord| coord.copy_from_slice(basis.set.nuclei.as_flattened()));
-    charge.into_iter().for_each(|charge| copy_or_zero(charge, &basis.molecule.charges));
-    Ok(())
-}
-
-pub(crate) unsafe fn ferry_basis_get_atomic_numbers(
-    basis: ferry_basis,
-    mut atomic_number: Out<i32>,
-    len: i64,
-) -> Result<()> {
-    let basis = find(basis)?;
-    let numbers = atomic_number.host_slice(basis.set.nuclei.len(), convert::count(len, "len")?)?;
-    copy_or_zero(numbers, &basis.molecule.atomic_numbers);
-    Ok(())
 }
 
 fn mo_count(mo_num: i64) -> Result<usize> {
@@ -177,17 +144,7 @@ pub(crate) fn ferry_basis_set_tolerance(basis: ferry_basis, tolerance: f64) -> R
     basis.change_accuracy(|old| Accuracy { tolerance, ..old })
 }
 
-pub(crate) unsafe fn ferry_basis_get_occupations(basis: ferry_basis, occupation: Out<f64>, len: i64) -> Result<()> {
-    let unknown = || {
-        error!(
-            FERRY_ERROR_INVALID_ARGUMENT,
-            "basis has no occupations; they come from a file that has mo_occupation or the electron counts"
-        )
-    };
-    find(basis)?.with_mos(|_, occupations| copy_out(occupations.ok_or_else(unknown)?, occupation, len))
-}
-
-unsafe fn copy_out(values: &[f64], mut to: Out<f64>, len: i64) -> Result<()> {
+pub(super) unsafe fn copy_out(values: &[f64], mut to: Out<f64>, len: i64) -> Result<()> {
     to.host_slice(values.len(), convert::count(len, "len")?).map(|to| to.copy_from_slice(values))
 }
 

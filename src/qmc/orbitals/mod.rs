@@ -17,6 +17,7 @@ use crate::base::per_thread::PerThread;
 use crate::base::types::{ferry_basis, ferry_stream};
 use crate::launch::{Code, Launch};
 use crate::qmc::system::basis_set::{self, BasisSet};
+use crate::qmc::system::mos::MoProperties;
 use crate::qmc::system::{Molecule, System};
 use crate::runtime::handles::Handles;
 use crate::runtime::streams::{Destination, PendingWork};
@@ -57,7 +58,7 @@ pub(crate) struct InUse {
 struct Mos {
     /// `[mo][ao]`, as given.
     coefficients: Vec<f64>,
-    occupations: Option<Vec<f64>>,
+    properties: MoProperties,
     tables: Tables,
 }
 
@@ -123,7 +124,7 @@ impl Basis {
 
     pub(crate) fn of_system(device: &'static Device, System { basis_set, molecule, mos }: System) -> Result<Self> {
         let basis = Self::new(device, basis_set, molecule, Tolerance::DEFAULT)?;
-        mos.map_or(Ok(()), |mos| basis.set_mos(&mos.coefficients, mos.occupations))?;
+        mos.map_or(Ok(()), |mos| basis.set_mos(&mos.coefficients, Some(mos.properties)))?;
         Ok(basis)
     }
 
@@ -154,25 +155,27 @@ impl Basis {
         Ok(())
     }
 
-    /// The number of MOs, and whether they have occupations.
-    pub(crate) fn mo_num(&self) -> (usize, bool) {
-        let state = self.state.read();
-        state.mos.as_ref().map_or((0, false), |mos| (self.count(mos), mos.occupations.is_some()))
+    /// Calls `read` with the number of MOs, which may be 0, and their properties.
+    pub(crate) fn with_mo_properties<T>(&self, read: impl FnOnce(usize, &MoProperties) -> T) -> T {
+        match &self.state.read().mos {
+            Some(mos) => read(self.count(mos), &mos.properties),
+            None => read(0, &MoProperties::default()),
+        }
     }
 
     fn count(&self, mos: &Mos) -> usize {
         mos.coefficients.len() / self.set.ao_num()
     }
 
-    /// Calls `read` with the coefficients and the occupations.
-    pub(crate) fn with_mos<T>(&self, read: impl FnOnce(&[f64], Option<&[f64]>) -> Result<T>) -> Result<T> {
+    /// Calls `read` with the MOs' coefficients and properties.
+    pub(crate) fn with_mos<T>(&self, read: impl FnOnce(&[f64], &MoProperties) -> Result<T>) -> Result<T> {
         let state = self.state.read();
         let mos = state.mos.as_ref().ok_or_else(no_mos)?;
-        read(&mos.coefficients, mos.occupations.as_deref())
+        read(&mos.coefficients, &mos.properties)
     }
 
-    /// Replaces the MOs with whole rows of `[mo][ao]`. Without `occupations`, the old ones stay if they still fit.
-    pub(crate) fn set_mos(&self, coefficients: &[f64], occupations: Option<Vec<f64>>) -> Result<()> {
+    /// Replaces the MOs with whole rows of `[mo][ao]`. Without `properties`, the old ones stay if they still fit.
+    pub(crate) fn set_mos(&self, coefficients: &[f64], properties: Option<MoProperties>) -> Result<()> {
         basis_set::check_each(coefficients, "coefficient", 0, "finite", f64::is_finite)?;
         let mut copy = try_filled(0.0, coefficients.len(), "the MO coefficients")?;
         copy.copy_from_slice(coefficients);
@@ -181,8 +184,8 @@ impl Basis {
         let mut state = Upgradable::upgrade(state);
         self.pending.wait();
         let old = state.mos.take().filter(|old| old.coefficients.len() == copy.len());
-        let occupations = occupations.or_else(|| old?.occupations);
-        state.mos = tables.map(|tables| Mos { coefficients: copy, occupations, tables });
+        let properties = properties.or_else(|| Some(old?.properties)).unwrap_or_default();
+        state.mos = tables.map(|tables| Mos { coefficients: copy, properties, tables });
         Ok(())
     }
 
@@ -209,7 +212,7 @@ impl Basis {
     pub(crate) fn select_mos(&self, indices: &[i64], index_base: i32) -> Result<()> {
         basis_set::check_index_base(index_base)?;
         let (ao_num, base) = (self.set.ao_num(), i64::from(index_base));
-        let (coefficients, occupations) = self.with_mos(|all, occupations| {
+        let (coefficients, properties) = self.with_mos(|all, properties| {
             let range = base..base + (all.len() / ao_num) as i64;
             let rule = format!("from {base} to {}, as index_base is {base}", range.end - 1);
             basis_set::check_each(indices, "index", index_base, &rule, |index| range.contains(&index))?;
@@ -218,10 +221,10 @@ impl Basis {
             for (to, row) in kept.chunks_mut(ao_num).zip(rows.clone()) {
                 to.copy_from_slice(&all[row * ao_num..][..ao_num]);
             }
-            crate::base::headroom::ensure(8 * indices.len(), "the occupations")?;
-            Ok((kept, occupations.map(|occupations| rows.map(|row| occupations[row]).collect())))
+            crate::base::headroom::ensure(32 * indices.len(), "the MOs' properties")?;
+            Ok((kept, properties.select(&rows.collect::<Vec<_>>())))
         })?;
-        self.set_mos(&coefficients, occupations)
+        self.set_mos(&coefficients, Some(properties))
     }
 
     fn mo_tables(&self, aos: &Aos, accuracy: Accuracy, coefficients: &[f64]) -> Result<Tables> {

@@ -35,7 +35,7 @@ pub(super) fn screen(
         let primitive = |&(exponent, weight): &(f64, f64)| Primitive {
             exponent,
             weight,
-            cutoff_r2: cutoff_r2(exponent, shell.ang_mom, weight.abs() * scale, share),
+            cutoff_r2: cutoff_r2(exponent, shell, weight.abs() * scale, share),
         };
         let mut primitives: Vec<_> = shell.primitives.iter().map(primitive).collect();
         // Ties are broken too, so that the order in which they were given cannot change a sum.
@@ -74,7 +74,7 @@ fn check_range(
         }
         let fits = |it: &Primitive| {
             let near = it.weight.abs().max(1.0) * factor * coefficient * it.exponent.max(1.0).powi(2);
-            let far = it.cutoff_r2.sqrt().powi(shell.ang_mom.max(2) as i32);
+            let far = it.cutoff_r2.sqrt().powi((shell.ang_mom + shell.r_power).max(2) as i32);
             near.max(far) <= MAX_SINGLE_TERM
         };
         if let Some(Primitive { exponent, weight, .. }) = primitives.iter().find(|it| !fits(it)) {
@@ -90,14 +90,16 @@ fn check_range(
 }
 
 /// An r^2 beyond which `size * factor(r) * exp(-exponent r^2)` stays under `tolerance`.
-fn cutoff_r2(exponent: f64, ang_mom: usize, size: f64, tolerance: f64) -> f64 {
+fn cutoff_r2(exponent: f64, shell: &Shell, size: f64, tolerance: f64) -> f64 {
     // A monomial or a solid harmonic is at most r^l, and each derivative brings a factor of at most l / r.
-    let l = ang_mom as f64;
+    // A factor r^n counts as n more of l, and adds 2n to the Laplacian's constant.
+    let degree = shell.ang_mom + shell.r_power;
+    let (l, n) = (degree as f64, shell.r_power as f64);
     let factor = |r2: f64| {
         let (r, u) = (r2.sqrt(), exponent * r2);
         let gradient = (l + 2.0 * u) / r;
-        let laplacian = (l * (l - 1.0) + (4.0 * l + 6.0) * u + 4.0 * u * u) / r2;
-        r.powi(ang_mom as i32) * gradient.max(laplacian).max(1.0)
+        let laplacian = (l * (l - 1.0) + 2.0 * n + (4.0 * l + 6.0) * u + 4.0 * u * u) / r2;
+        r.powi(degree as i32) * gradient.max(laplacian).max(1.0)
     };
     if size == 0.0 {
         return 0.0;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::polynomials::{self, Polynomial};
 use crate::base::error::{Result, fail};
+use crate::base::headroom;
 use crate::base::types::FERRY_MAX_ANG_MOM;
 
 pub(crate) const MAX_NUCLEI: usize = 1 << 20;
@@ -34,22 +35,40 @@ pub struct Description<'a> {
 
 pub(crate) struct BasisSet {
     pub(crate) nuclei: Vec<[f64; 3]>,
+    /// In the order of the AOs. A shell whose AOs are not consecutive appears once for each run of them.
     pub(crate) shells: Vec<Shell>,
+    /// The numbers of shells and of primitives, as they were given.
+    pub(crate) shell_num: usize,
+    pub(crate) prim_num: usize,
     pub(crate) ao_factor: Vec<f64>,
     pub(crate) spherical: bool,
-    /// By angular momentum: the polynomial of each AO of a shell.
+    /// For each angular momentum, the polynomial of each component of a shell.
     pub(crate) polynomials: Vec<Vec<Polynomial>>,
 }
 
+/// Consecutive AOs that share a radial part. They are usually a whole shell.
+#[derive(Clone)]
 pub(crate) struct Shell {
+    /// The shell's index, as it was given.
+    pub(crate) number: usize,
     pub(crate) centre: [f64; 3],
     pub(crate) ang_mom: usize,
+    /// The radial part has the factor r^`r_power`. With `ang_mom`, it is at most `FERRY_MAX_ANG_MOM`.
+    pub(crate) r_power: usize,
     pub(crate) aos: Range<usize>,
-    /// Each one's exponent, and its coefficient times the primitive's and the shell's factors.
+    /// Which of the shell's components the first of these AOs is.
+    pub(crate) first_component: usize,
+    /// Each primitive's exponent, and its coefficient times the primitive's and the shell's factors.
     pub(crate) primitives: Vec<(f64, f64)>,
 }
 
-/// A size that must be positive and within a limit.
+impl Shell {
+    pub(crate) fn components(&self) -> Range<usize> {
+        self.first_component..self.first_component + self.aos.len()
+    }
+}
+
+/// Checks that a size is positive and within a limit.
 pub(crate) fn checked_size(value: i64, name: &str, limit: usize) -> Result<usize> {
     match usize::try_from(value) {
         Ok(0) | Err(_) => fail!(FERRY_ERROR_INVALID_ARGUMENT, "{name} is {value}; it must be positive"),
@@ -74,8 +93,13 @@ pub(crate) fn check_each<T: Copy + std::fmt::Debug>(
     valid: impl Fn(T) -> bool,
 ) -> Result<()> {
     match values.iter().position(|&value| !valid(value)) {
-        Some(at) => {
-            fail!(FERRY_ERROR_INVALID_ARGUMENT, "{name}[{}] is {:?}; it must be {rule}", at + base as usize, values[at])
+        Some(index) => {
+            fail!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "{name}[{}] is {:?}; it must be {rule}",
+                index + base as usize,
+                values[index]
+            )
         }
         None => Ok(()),
     }
@@ -86,35 +110,88 @@ impl BasisSet {
     pub(crate) fn new(description: &Description) -> Result<Self> {
         description.check()?;
         let sizes = [description.nucleus_coord.len(), description.exponent.len(), description.ao_factor.len()];
-        crate::base::headroom::ensure(
-            48 * sizes.iter().sum::<usize>() + 192 * description.shell_nucleus.len(),
-            "a basis",
-        )?;
+        headroom::ensure(48 * sizes.iter().sum::<usize>() + 192 * description.shell_nucleus.len(), "a basis")?;
         let Description { spherical, index_base: base, nucleus_coord, ao_factor, .. } = *description;
         let max_ang_mom = description.shell_ang_mom.iter().copied().max().unwrap_or(0) as usize;
         let polynomials: Vec<_> = (0..=max_ang_mom).map(|l| polynomials::of_shell(l, spherical)).collect();
 
         let mut ao_num = 0;
-        let shell = |(&nucleus, &ang_mom): (&i32, &i32)| {
-            let first_ao = ao_num;
-            ao_num += polynomials[ang_mom as usize].len();
-            let centre = nucleus_coord[(nucleus - base) as usize];
-            Shell { centre, ang_mom: ang_mom as usize, aos: first_ao..ao_num, primitives: Vec::new() }
+        let shell = |(number, (&nucleus, &ang_mom)): (usize, (&i32, &i32))| {
+            let (first_ao, ang_mom) = (ao_num, ang_mom as usize);
+            ao_num += polynomials[ang_mom].len();
+            let (centre, aos) = (nucleus_coord[(nucleus - base) as usize], first_ao..ao_num);
+            Shell { number, centre, ang_mom, r_power: 0, aos, first_component: 0, primitives: Vec::new() }
         };
-        let mut shells: Vec<_> = description.shell_nucleus.iter().zip(description.shell_ang_mom).map(shell).collect();
-        for (at, &shell) in description.prim_shell.iter().enumerate() {
+        let mut shells: Vec<_> =
+            description.shell_nucleus.iter().zip(description.shell_ang_mom).enumerate().map(shell).collect();
+        for (index, &shell) in description.prim_shell.iter().enumerate() {
             let shell = (shell - base) as usize;
-            let weight = description.shell_factor[shell] * description.prim_factor[at] * description.coefficient[at];
+            let weight =
+                description.shell_factor[shell] * description.prim_factor[index] * description.coefficient[index];
             if !weight.is_finite() {
                 fail!(
                     FERRY_ERROR_INVALID_ARGUMENT,
                     "coefficient[{}] times its prim_factor and shell_factor overflows",
-                    at + base as usize
+                    index + base as usize
                 );
             }
-            shells[shell].primitives.push((description.exponent[at], weight));
+            shells[shell].primitives.push((description.exponent[index], weight));
         }
-        Ok(Self { nuclei: nucleus_coord.into(), shells, ao_factor: ao_factor.into(), spherical, polynomials })
+        let (shell_num, prim_num) = (shells.len(), description.exponent.len());
+        let (nuclei, ao_factor) = (nucleus_coord.into(), ao_factor.into());
+        Ok(Self { nuclei, shells, shell_num, prim_num, ao_factor, spherical, polynomials })
+    }
+
+    /// Gives each shell its power of r.
+    pub(crate) fn set_r_powers(&mut self, r_powers: &[i32]) -> Result<()> {
+        for shell in &mut self.shells {
+            let (r_power, most) = (r_powers[shell.number], FERRY_MAX_ANG_MOM - shell.ang_mom as i32);
+            if !(0..=most).contains(&r_power) {
+                fail!(
+                    FERRY_ERROR_LIMIT,
+                    "basis_r_power[{}] is {r_power}; for a shell with l = {}, ferry takes 0 to {most}",
+                    shell.number,
+                    shell.ang_mom
+                );
+            }
+            shell.r_power = r_power as usize;
+        }
+        Ok(())
+    }
+
+    /// Puts the AOs of a new basis set in another order. `ao_shell` has each AO's shell, as a valid index, and the
+    /// AOs that name one shell are its components in turn. `ao_factor` is taken to be in the new order already.
+    pub(crate) fn set_ao_order(&mut self, ao_shell: &[i32]) -> Result<()> {
+        let runs = || ao_shell.chunk_by(|a, b| a == b).map(|run| (&self.shells[run[0] as usize], run.len()));
+        let primitives: usize = runs().map(|(shell, _)| shell.primitives.len()).sum();
+        if primitives > MAX_PRIMITIVES {
+            fail!(
+                FERRY_ERROR_LIMIT,
+                "ao_shell splits the shells into runs with {primitives} primitives in all; the limit is {MAX_PRIMITIVES}"
+            );
+        }
+        headroom::ensure(256 * runs().count() + 16 * primitives, "a basis")?;
+        let (mut shells, mut listed, mut first_ao) = (Vec::new(), vec![0; self.shell_num], 0);
+        for (shell, len) in runs() {
+            shells.push(Shell {
+                aos: first_ao..first_ao + len,
+                first_component: listed[shell.number],
+                ..shell.clone()
+            });
+            listed[shell.number] += len;
+            first_ao += len;
+        }
+        if let Some((Shell { number, ang_mom, aos, .. }, listed)) =
+            self.shells.iter().zip(listed).find(|(shell, listed)| shell.aos.len() != *listed)
+        {
+            fail!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "ao_shell lists {listed} AOs for shell {number}, which has l = {ang_mom} and so {}; write the file again",
+                aos.len()
+            );
+        }
+        self.shells = shells;
+        Ok(())
     }
 
     pub(crate) fn ao_num(&self) -> usize {
@@ -125,14 +202,19 @@ impl BasisSet {
     pub(crate) fn check_room_for_tables(&self) -> Result<()> {
         let primitives: usize = self.shells.iter().map(|shell| shell.primitives.len()).sum();
         let terms: usize = self.aos().map(|(.., polynomial)| polynomial.len()).sum();
-        crate::base::headroom::ensure(1024 * self.shells.len() + 512 * primitives + 128 * terms, "a basis's tables")
+        headroom::ensure(1024 * self.shells.len() + 512 * primitives + 128 * terms, "a basis's tables")
     }
 
-    /// Each AO in order: the number of its shell, its factor and its polynomial.
+    /// The polynomial of each of a shell's AOs.
+    pub(crate) fn polynomials_of(&self, shell: &Shell) -> &[Polynomial] {
+        &self.polynomials[shell.ang_mom][shell.components()]
+    }
+
+    /// For each AO in order: the index of its entry in `shells`, its factor and its polynomial.
     pub(crate) fn aos(&self) -> impl Iterator<Item = (usize, f64, &Polynomial)> {
-        self.shells.iter().enumerate().flat_map(move |(number, shell)| {
-            let parts = self.ao_factor[shell.aos.clone()].iter().zip(&self.polynomials[shell.ang_mom]);
-            parts.map(move |(&factor, polynomial)| (number, factor, polynomial))
+        self.shells.iter().enumerate().flat_map(move |(index, shell)| {
+            let parts = self.ao_factor[shell.aos.clone()].iter().zip(self.polynomials_of(shell));
+            parts.map(move |(&factor, polynomial)| (index, factor, polynomial))
         })
     }
 }
@@ -167,15 +249,15 @@ impl Description<'_> {
                 name,
                 base,
                 &format!("from {base} to {}, as index_base is {base}", range.end - 1),
-                |at| range.contains(&at),
+                |index| range.contains(&index),
             )
         };
         check_indices(self.shell_nucleus, "shell_nucleus", self.nucleus_coord.len())?;
         check_indices(self.prim_shell, "prim_shell", self.shell_nucleus.len())?;
         check_each(self.exponent, "exponent", base, "positive and finite", |value| value.is_finite() && value > 0.0)?;
         let coord_rule = format!("finite, and within {MAX_NUCLEUS_COORD:e} bohr");
-        check_each(self.nucleus_coord, "nucleus_coord", base, &coord_rule, |at| {
-            at.iter().all(|x| x.abs() <= MAX_NUCLEUS_COORD)
+        check_each(self.nucleus_coord, "nucleus_coord", base, &coord_rule, |position| {
+            position.iter().all(|x| x.abs() <= MAX_NUCLEUS_COORD)
         })?;
         let factors = [
             (self.shell_factor, "shell_factor"),

@@ -13,12 +13,13 @@ pub(crate) fn monomials(degree: usize) -> impl Iterator<Item = Monomial> {
     (0..=degree).rev().flat_map(move |a| (0..=degree - a).rev().map(move |b| [a, b, degree - a - b]))
 }
 
+/// The polynomial of each AO of a shell, in TREXIO's order.
 pub(crate) fn of_shell(l: usize, spherical: bool) -> Vec<Polynomial> {
     if !spherical {
         return monomials(l).map(|monomial| vec![(monomial, 1.0)]).collect();
     }
-    // m = 0, +1, -1, +2, -2, ...
-    (0..=2 * l).map(|at| solid_harmonic(l, at.div_ceil(2), at > 0 && at % 2 == 0)).collect()
+    // The order is m = 0, +1, -1, +2, -2 and so on.
+    (0..=2 * l).map(|index| solid_harmonic(l, index.div_ceil(2), index > 0 && index % 2 == 0)).collect()
 }
 
 /// The real regular solid harmonic of the cosine or the sine kind, with Racah's normalisation
@@ -28,7 +29,7 @@ fn solid_harmonic(l: usize, m: usize, sine: bool) -> Polynomial {
     let choose = |n: usize, k: usize| factorial(n) / (factorial(k) * factorial(n - k));
     let sign = |n: usize| if n.is_multiple_of(2) { 1 } else { -1 };
 
-    // Whole numbers, so that terms which cancel do so exactly.
+    // The coefficients are whole numbers, so that terms which cancel do so exactly.
     let mut terms = BTreeMap::<Monomial, i128>::new();
     for k in 0..=(l - m) / 2 {
         let legendre =
@@ -62,4 +63,24 @@ pub(crate) fn derivative(polynomial: &Polynomial, axis: usize) -> Polynomial {
 /// The Laplacian of a Cartesian AO's monomial. That of a solid harmonic is 0.
 pub(crate) fn laplacian(polynomial: &Polynomial) -> Polynomial {
     (0..3).flat_map(|axis| derivative(&derivative(polynomial, axis), axis)).collect()
+}
+
+/// Multiplies by x^2 + y^2 + z^2.
+pub(crate) fn times_r2(polynomial: &Polynomial) -> Polynomial {
+    let mut terms = BTreeMap::<Monomial, f64>::new();
+    for &([a, b, c], coefficient) in polynomial {
+        for monomial in [[a + 2, b, c], [a, b + 2, c], [a, b, c + 2]] {
+            *terms.entry(monomial).or_default() += coefficient;
+        }
+    }
+    terms.into_iter().collect()
+}
+
+/// The name of one AO of a shell: "xy" for a Cartesian one, and its m for a spherical one.
+pub(crate) fn component_name(l: usize, spherical: bool, component: usize) -> String {
+    match monomials(l).nth(component).filter(|_| !spherical) {
+        Some([a, b, c]) => ["x".repeat(a), "y".repeat(b), "z".repeat(c)].concat(),
+        None if component == 0 => "m=0".into(),
+        None => format!("m={}{}", if component % 2 == 1 { '+' } else { '-' }, component.div_ceil(2)),
+    }
 }

@@ -1,124 +1,88 @@
-//! Reads a TREXIO file into plain data, through the TREXIO library.
+//! Reads a TREXIO file into plain data.
+//!
+//! The fields come straight from HDF5 or from the text, by the names in TREXIO's specification. TREXIO's own
+//! functions are not called: they trust a file's sizes, parse text in the program's locale, and in the release that
+//! distributions ship they do not know spins, energies or powers of r.
+//!
+//! A damaged field refuses the file. Determinants or pseudopotentials that are well formed but of no use do not, and
+//! nor does any fault in a Jastrow factor: the orbitals are read, and that part keeps the reason.
 
-mod file;
+mod basis;
+mod determinants;
+mod fields;
 mod hdf5;
-mod symbols;
+mod jastrow;
+mod library;
+mod pseudopotentials;
+mod storage;
 mod text;
 
 use std::path::Path;
 
-use file::File;
+use fields::{Fields, NOT_NEGATIVE};
 
 use crate::base::error::{Error, Result, fail};
+use crate::base::headroom;
 use crate::base::status::{FERRY_ERROR_FILE, FERRY_ERROR_INVALID_ARGUMENT};
-use crate::qmc::system::basis_set::{BasisSet, Description, MAX_AOS, MAX_NUCLEI, MAX_PRIMITIVES, check_each};
-use crate::qmc::system::{MAX_MOS, MolecularOrbitals, Molecule, System};
-
-/// Fields that change the orbitals unless they are absent or zero, and what they then mean.
-const MUST_BE_ZERO: [(&str, &str); 5] = [
-    ("basis_r_power", "radial parts with a power of r"),
-    ("basis_exponent_im", "complex exponents"),
-    ("basis_coefficient_im", "complex contraction coefficients"),
-    ("basis_oscillation_arg", "oscillating primitives"),
-    ("mo_coefficient_im", "complex MOs"),
-];
+use crate::qmc::system::mos::{MAX_MO_COEFFICIENTS, MAX_MOS, MoProperties, MolecularOrbitals};
+use crate::qmc::system::{Molecule, System, elements};
 
 pub(crate) fn read(path: &Path) -> Result<System> {
-    let read = || {
-        // HDF5 does not survive every failed allocation.
-        crate::base::headroom::ensure(8 << 20, "the TREXIO library")?;
-        read_contents(&File::open(path)?)
-    };
-    // What would be a bad argument from a caller is here a bad file.
-    read().map_err(|error: Error| {
+    Fields::open(path).and_then(|file| read_system(&file)).map_err(|error| {
+        // What would be a bad argument from a caller is here a bad file.
         let status = if error.status() == FERRY_ERROR_INVALID_ARGUMENT { FERRY_ERROR_FILE } else { error.status() };
         Error::new(status, format!("{}: {error}", path.display()))
     })
 }
 
-fn read_contents(file: &File) -> Result<System> {
-    refuse_unsupported(file)?;
-    let nuclei = file.size("nucleus_num", MAX_NUCLEI)?;
-    let shells = file.size("basis_shell_num", MAX_AOS)?;
-    let primitives = file.size("basis_prim_num", MAX_PRIMITIVES)?;
-    let aos = file.size("ao_num", MAX_AOS)?;
-    let set = BasisSet::new(&Description {
-        // Writers store any number but 0 for true.
-        spherical: file.number("ao_cartesian")? == 0,
-        index_base: 0,
-        nucleus_coord: file.array("nucleus_coord", 3 * nuclei)?.as_chunks().0,
-        shell_nucleus: &file.array("basis_nucleus_index", shells)?,
-        shell_ang_mom: &file.array("basis_shell_ang_mom", shells)?,
-        shell_factor: &file.array("basis_shell_factor", shells)?,
-        prim_shell: &file.array("basis_shell_index", primitives)?,
-        exponent: &file.array("basis_exponent", primitives)?,
-        coefficient: &file.array("basis_coefficient", primitives)?,
-        prim_factor: &file.array("basis_prim_factor", primitives)?,
-        ao_factor: &file.array("ao_normalization", aos)?,
-        tolerance: 0.0,
-    })?;
-    let ao_shell = file.optional_array::<i32>("ao_shell", aos)?;
-    if ao_shell.is_some_and(|listed| !listed.iter().map(|&shell| shell as usize).eq(set.aos().map(|(shell, ..)| shell)))
-    {
-        fail!(
-            FERRY_ERROR_UNSUPPORTED,
-            "ao_shell does not list the AOs shell by shell, from 0, as ferry needs them; write the file again with AOs in shell order"
-        );
-    }
+fn read_system(file: &Fields) -> Result<System> {
+    let basis_set = basis::read(file)?;
+    let nucleus_num = basis_set.nuclei.len();
+    let count = |field: &str| file.optional(field, |field| Ok(file.integer(field, NOT_NEGATIVE)? as usize));
+    let electrons = count("electron_up_num")?.zip(count("electron_dn_num")?).map(<[usize; 2]>::from);
 
-    let charges = file.optional_array::<f64>("nucleus_charge", nuclei)?;
-    crate::base::headroom::ensure(16 * nuclei, "the atomic numbers")?;
-    // With a pseudopotential, the stored charge lacks the core electrons.
-    let core = file.optional_array::<i32>("ecp_z_core", nuclei)?.unwrap_or_else(|| vec![0; nuclei]);
-    let atomic_numbers = charges
-        .as_ref()
-        .map(|charges| charges.iter().zip(core).map(|(&z, core)| (z + f64::from(core)).round() as i32).collect());
-    let electrons =
-        file.optional_number("electron_up_num")?.zip(file.optional_number("electron_dn_num")?).map(<[i64; 2]>::from);
-    let mos = file.has("mo_coefficient")?.then(|| read_mos(file, aos, electrons)).transpose()?;
-    Ok(System { basis_set: set, molecule: Molecule { charges, atomic_numbers, electrons }, mos })
-}
-
-fn refuse_unsupported(file: &File) -> Result<()> {
-    let kind = file.text("basis_type")?;
-    if !kind.eq_ignore_ascii_case("Gaussian") {
-        fail!(
-            FERRY_ERROR_UNSUPPORTED,
-            "basis_type is {kind}, and ferry evaluates only Gaussian orbitals; redo the calculation in a Gaussian basis"
-        );
-    }
-    if file.optional_number("pbc_periodic")?.is_some_and(|periodic| periodic != 0) {
-        fail!(
-            FERRY_ERROR_UNSUPPORTED,
-            "the system is periodic (pbc_periodic is set), and ferry evaluates only molecules; use a cluster model"
-        );
-    }
-    for (field, meaning) in MUST_BE_ZERO {
-        if file.has_nonzero(field)? {
-            fail!(
-                FERRY_ERROR_UNSUPPORTED,
-                "{field} is not zero, so the file has {meaning}, and ferry evaluates only real, plain Gaussian orbitals"
-            );
-        }
-    }
-    Ok(())
-}
-
-fn read_mos(file: &File, aos: usize, electrons: Option<[i64; 2]>) -> Result<MolecularOrbitals> {
-    let mos = file.size("mo_num", MAX_MOS)?;
-    crate::base::headroom::ensure(32 * mos, "the occupations")?;
-    let spins = file.optional_array::<i32>("mo_spin", mos)?.filter(|spins| spins.contains(&1));
-    let filled_in_order = |mut left: [i64; 2]| {
-        let mut take = |spin: usize| {
-            left[spin] = left[spin].saturating_sub(1);
-            f64::from(u8::from(left[spin] >= 0))
-        };
-        (0..mos)
-            .map(|mo| if let Some(spins) = &spins { take(usize::from(spins[mo] == 1)) } else { take(0) + take(1) })
-            .collect()
+    let labels = file.optional("nucleus_label", |field| file.strings(field, nucleus_num))?;
+    let charges = file.optional("nucleus_charge", |field| file.reals(field, &[nucleus_num]))?;
+    let core_electrons = file.optional("ecp_z_core", |field| file.integers(field, nucleus_num, NOT_NEGATIVE))?;
+    headroom::ensure(16 * nucleus_num, "the nuclei")?;
+    let core_electrons = core_electrons.unwrap_or_else(|| vec![0; nucleus_num]);
+    let atomic_number = |nucleus: usize| {
+        let full_charge = charges.as_ref().map_or(0.0, |charges| charges[nucleus] + f64::from(core_electrons[nucleus]));
+        elements::atomic_number(labels.as_ref().map_or("", |labels| &labels[nucleus]), full_charge)
     };
-    let occupations = file.optional_array("mo_occupation", mos)?.or_else(|| electrons.map(filled_in_order));
-    let coefficients = file.array("mo_coefficient", mos * aos)?;
-    check_each(&coefficients, "coefficient", 0, "finite", f64::is_finite)?;
-    Ok(MolecularOrbitals { coefficients, occupations })
+    let atomic_numbers: Vec<_> = (0..nucleus_num).map(atomic_number).collect();
+    let pseudopotentials = pseudopotentials::read(file, core_electrons, &atomic_numbers, charges.as_deref())?;
+
+    let mut mos = file.optional("mo_coefficient", |_| read_mos(file, basis_set.ao_num()))?;
+    let determinants = match &mut mos {
+        Some(mos) => {
+            determinants::read(file, mos.coefficients.len() / basis_set.ao_num(), &mut mos.properties, electrons)?
+        }
+        None => Molecule::default().determinants,
+    };
+    let state = count("state_id")?.unwrap_or(0);
+    let atomic_numbers = Some(atomic_numbers);
+    let jastrow = jastrow::read(file, nucleus_num);
+    let molecule = Molecule { charges, atomic_numbers, electrons, pseudopotentials, determinants, jastrow, state };
+    Ok(System { basis_set, molecule, mos })
+}
+
+fn read_mos(file: &Fields, ao_num: usize) -> Result<MolecularOrbitals> {
+    let mo_num = file.size("mo_num", MAX_MOS)?;
+    if mo_num * ao_num > MAX_MO_COEFFICIENTS {
+        fail!(
+            FERRY_ERROR_LIMIT,
+            "mo_num is {mo_num} and ao_num is {ao_num}; the limit on their product is {MAX_MO_COEFFICIENTS}"
+        );
+    }
+    basis::require_zero(file, "mo_coefficient_im", &[mo_num, ao_num], "complex MOs")?;
+    let properties = MoProperties {
+        occupations: file.optional("mo_occupation", |field| file.reals(field, &[mo_num]))?,
+        energies: file.optional("mo_energy", |field| file.reals(field, &[mo_num]))?,
+        // Writers give the MOs of a restricted wave function spin 0.
+        spins: file
+            .optional("mo_spin", |field| file.integers(field, mo_num, 0..=1))?
+            .filter(|spins| spins.contains(&1)),
+    };
+    Ok(MolecularOrbitals { coefficients: file.reals("mo_coefficient", &[mo_num, ao_num])?, properties })
 }

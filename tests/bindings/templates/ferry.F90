@@ -81,6 +81,9 @@ module ferry
     module procedure ferry_target_memset
   end interface
 
+  interface ferry_basis_get_determinants
+    module procedure basis_get_determinants_i4, basis_get_determinants_i8
+  end interface
   interface ferry_basis_set_tolerance
     module procedure basis_set_tolerance_r4, basis_set_tolerance_r8
   end interface
@@ -400,6 +403,46 @@ contains
     call check_shape(rc, 'ferry_basis_get_mo: coefficient(ao_num, mo_num)', shape(coefficient, i8), &
       [info%ao_num, info%mo_num])
     if (rc == FERRY_SUCCESS) rc = c_basis_get_mo(basis, coefficient, size(coefficient, kind=i8))
+  end function
+
+  integer(c_int) function ferry_basis_get_overlap(basis, overlap) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    real(c_double), intent(inout) :: overlap(:, :)
+    type(ferry_basis_info) :: info
+    rc = ferry_basis_get_info(basis, info)
+    call check_shape(rc, 'ferry_basis_get_overlap: overlap(ao_num, ao_num)', shape(overlap, i8), &
+      [info%ao_num, info%ao_num])
+    if (rc == FERRY_SUCCESS) rc = c_basis_get_overlap(basis, overlap, size(overlap, kind=i8))
+  end function
+
+  integer(c_int) function basis_get_determinants_i4(basis, coefficient, occupied, index_base) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    real(c_double), intent(inout) :: coefficient(:)
+    integer(i4), intent(inout) :: occupied(:, :)
+    class(*), intent(in), optional :: index_base
+    type(ferry_basis_info) :: info
+    rc = ferry_basis_get_info(basis, info)
+    ! A basis without determinants has a refusal of its own.
+    if (rc == FERRY_SUCCESS .and. info%determinant_num > 0) call check_shape(rc, &
+      'ferry_basis_get_determinants: occupied(electron_num, determinant_num)', shape(occupied, i8), &
+      [info%electron_up_num + info%electron_dn_num, info%determinant_num])
+    if (rc == FERRY_SUCCESS) rc = c_basis_get_determinants(basis, coefficient, size(coefficient, kind=i8), occupied, &
+      size(occupied, kind=i8), to_c_int(index_base, 1))
+  end function
+
+  integer(c_int) function basis_get_determinants_i8(basis, coefficient, occupied, index_base) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    real(c_double), intent(inout) :: coefficient(:)
+    integer(i8), intent(inout) :: occupied(:, :)
+    class(*), intent(in), optional :: index_base
+    integer(i4), allocatable :: copy(:, :)
+    allocate (copy(size(occupied, 1, i8), size(occupied, 2, i8)), stat=rc)
+    if (rc /= 0) then
+      rc = refuse_for_memory('ferry_basis_get_determinants')
+      return
+    end if
+    rc = basis_get_determinants_i4(basis, coefficient, copy, index_base)
+    if (rc == FERRY_SUCCESS) occupied = copy
   end function
 
   integer(c_int) function basis_set_tolerance_r4(basis, tolerance) result(rc)

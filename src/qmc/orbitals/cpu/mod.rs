@@ -6,6 +6,7 @@ mod mo;
 mod order;
 mod point;
 mod product;
+mod r_power;
 mod real;
 mod tile;
 

@@ -4,7 +4,8 @@ use super::Tables;
 use super::radial::AtomAtTile;
 use crate::backend::cpu::simd::Lanes;
 use crate::base::types::FERRY_MAX_ANG_MOM;
-use crate::qmc::orbitals::cpu::rows;
+use crate::qmc::orbitals::cpu::{r_power, rows};
+use crate::qmc::system::basis_set::{BasisSet, Shell};
 use crate::qmc::system::polynomials::Monomial;
 
 const ROOT_3: f64 = 1.7320508075688772;
@@ -21,17 +22,28 @@ pub(super) enum Kind {
     SphericalP,
     SphericalD,
     SphericalF,
-    /// A shell above f, with its angular momentum.
-    Higher(u8),
+    /// A shell above f, one with a power of r, or some of a shell's components.
+    General {
+        ang_mom: u8,
+        r_power: u8,
+        first_component: u8,
+        components: u8,
+    },
 }
 
 impl Kind {
-    pub(super) fn new(ang_mom: usize, spherical: bool) -> Self {
-        let unrolled = match spherical {
+    pub(super) fn new(basis: &BasisSet, shell: &Shell) -> Self {
+        let unrolled = match basis.spherical {
             false => [Self::S, Self::P, Self::D, Self::F],
             true => [Self::S, Self::SphericalP, Self::SphericalD, Self::SphericalF],
         };
-        unrolled.get(ang_mom).copied().unwrap_or(Self::Higher(ang_mom as u8))
+        let is_ordinary = shell.r_power == 0 && shell.aos.len() == basis.polynomials[shell.ang_mom].len();
+        unrolled.get(shell.ang_mom).copied().filter(|_| is_ordinary).unwrap_or(Self::General {
+            ang_mom: shell.ang_mom as u8,
+            r_power: shell.r_power as u8,
+            first_component: shell.first_component as u8,
+            components: shell.aos.len() as u8,
+        })
     }
 }
 
@@ -75,11 +87,12 @@ macro_rules! add_term {
 }
 
 /// Writes a shell's AOs as `[ao][row]`, and returns the next shell's cursor. `sums` come from `Radial::contract`.
+/// Powers of r count only with `R_POWERS`: the call that applies them would cost the other shells their registers.
 ///
 /// # Safety
 /// The shell belongs to `tables`, the cursor is at its first AO, and the output has room for its AOs.
 #[inline(always)]
-pub(super) unsafe fn write<V: Lanes, const VGL: bool>(
+pub(super) unsafe fn write<V: Lanes, const VGL: bool, const R_POWERS: bool>(
     tables: &Tables,
     kind: Kind,
     at_tile: &AtomAtTile<V>,
@@ -89,7 +102,7 @@ pub(super) unsafe fn write<V: Lanes, const VGL: bool>(
     // Each AO is a list of monomials with their coefficients.
     macro_rules! unrolled {
         ($degree:literal, $harmonic:literal: $([$($coefficient:expr => $a:literal $b:literal $c:literal),+])+) => {{
-            let mut writer = Writer::<V, VGL, 4>::new(at_tile, sums, $degree, cursor);
+            let mut writer = Writer::<V, VGL, 4>::new(at_tile, radial_part(at_tile, sums, $degree), $degree, cursor);
             $(
                 $(add_term!(writer, [$a, $b, $c], $coefficient, $harmonic);)+
                 // SAFETY: the cursor started at the shell's first AO, and the shell has one AO for each list.
@@ -123,10 +136,14 @@ pub(super) unsafe fn write<V: Lanes, const VGL: bool>(
             [ROOT_5_8 => 3 0 0, -3.0 * ROOT_5_8 => 1 2 0]
             [3.0 * ROOT_5_8 => 2 1 0, -ROOT_5_8 => 0 3 0]
         },
-        Kind::Higher(degree) => {
+        Kind::General { ang_mom, r_power, first_component, components } => {
             const POWERS: usize = FERRY_MAX_ANG_MOM as usize + 1;
-            let mut writer = Writer::<V, VGL, POWERS>::new(at_tile, sums, degree, cursor);
-            for polynomial in &tables.polynomials[degree as usize] {
+            let mut radial = radial_part(at_tile, sums, ang_mom);
+            if R_POWERS && r_power > 0 {
+                radial = times_r_power(r_power, ang_mom, at_tile.r2, radial);
+            }
+            let mut writer = Writer::<V, VGL, POWERS>::new(at_tile, radial, ang_mom, cursor);
+            for polynomial in &tables.polynomials[ang_mom as usize][first_component.into()..][..components.into()] {
                 for &([a, b, c], coefficient) in polynomial {
                     add_term!(writer, [a, b, c], coefficient, tables.spherical);
                 }
@@ -138,11 +155,34 @@ pub(super) unsafe fn write<V: Lanes, const VGL: bool>(
     }
 }
 
+/// Turns the sums from `Radial::contract` into R, R1 and R2, as [`r_power::multiply`] defines them.
+#[inline(always)]
+fn radial_part<V: Lanes>(at_tile: &AtomAtTile<V>, [value, slope, curvature]: [V; 3], degree: u8) -> [V; 3] {
+    [value, slope, at_tile.r2.mul_add(curvature, slope * V::splat((2 * degree + 3).into()))]
+}
+
+/// Applies [`r_power::multiply`] in each lane.
+#[inline(always)]
+fn times_r_power<V: Lanes>(r_power: u8, ang_mom: u8, r2: V, mut radial: [V; 3]) -> [V; 3] {
+    let lanes = size_of::<V>() / size_of::<f64>();
+    let (r2, rows) = ((&raw const r2).cast::<f64>(), radial.as_mut_ptr().cast::<f64>());
+    for lane in 0..lanes {
+        let places = [0, 1, 2].map(|row| rows.wrapping_add(row * lanes + lane));
+        // SAFETY: a `V` is its lanes' doubles, so each place is within `radial`, and the lane is within `r2`.
+        unsafe {
+            let parts = places.map(|place| place.read());
+            let products = r_power::multiply(r_power.into(), ang_mom.into(), r2.add(lane).read(), parts);
+            places.into_iter().zip(products).for_each(|(place, product)| place.write(product));
+        }
+    }
+    radial
+}
+
 impl<V: Lanes, const VGL: bool, const POWERS: usize> Writer<V, VGL, POWERS> {
     #[inline(always)]
     fn new(
-        &AtomAtTile { offset, r2, .. }: &AtomAtTile<V>,
-        [value, slope, curvature]: [V; 3],
+        &AtomAtTile { offset, .. }: &AtomAtTile<V>,
+        [value, slope, laplacian]: [V; 3],
         degree: u8,
         cursor: Cursor<V>,
     ) -> Self {
@@ -152,7 +192,6 @@ impl<V: Lanes, const VGL: bool, const POWERS: usize> Writer<V, VGL, POWERS> {
             powers[1][power] = powers[1][power - 1] * offset[1];
             powers[2][power] = powers[2][power - 1] * offset[2];
         }
-        let laplacian = r2.mul_add(curvature, slope * V::splat((2 * degree + 3).into()));
         let radial = [value, slope * offset[0], slope * offset[1], slope * offset[2], laplacian];
         Self { powers, radial, sums: [None; 5], cursor }
     }

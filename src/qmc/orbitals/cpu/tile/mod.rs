@@ -34,6 +34,7 @@ pub(super) struct Tables {
     radial: Radial,
     ao_factor: Vec<f64>,
     spherical: bool,
+    has_r_powers: bool,
     polynomials: Vec<Vec<Polynomial>>,
 }
 
@@ -96,7 +97,7 @@ impl Tables {
             shells.extend(
                 own.iter()
                     .zip(contractions)
-                    .map(|(shell, contraction)| Shell { kind: Kind::new(shell.ang_mom, basis.spherical), contraction }),
+                    .map(|(shell, contraction)| Shell { kind: Kind::new(basis, shell), contraction }),
             );
             let aos = first.aos.start..own[own.len() - 1].aos.end;
             atoms.push(Atom { centre: first.centre, exponents, shells: indices, aos });
@@ -125,6 +126,7 @@ impl Tables {
             radial,
             ao_factor: basis.ao_factor.clone(),
             spherical: basis.spherical,
+            has_r_powers: basis.shells.iter().any(|shell| shell.r_power > 0),
             polynomials: basis.polynomials.clone(),
         }
     }
@@ -178,20 +180,13 @@ impl Tables {
         }
         for atoms in &windows.atoms {
             let atoms = &self.atoms[atoms.clone()];
-            self.level.run(Work::<VGL, true> {
-                tables: self,
-                tile: &tile,
-                atoms,
-                scratch,
-                out: window.staging(points),
-            });
-            self.level.run(Work::<VGL, false> {
-                tables: self,
-                tile: &tile,
-                atoms,
-                scratch,
-                out: window.staging(points),
-            });
+            let (tables, tile, out) = (self, &tile, window.staging(points));
+            self.level.run(Work::<VGL, true> { tables, tile, atoms, scratch, out });
+            if self.has_r_powers {
+                self.level.run(Work::<VGL, false, true> { tables, tile, atoms, scratch, out });
+            } else {
+                self.level.run(Work::<VGL, false> { tables, tile, atoms, scratch, out });
+            }
             // SAFETY: the caller provides the rows, and the two passes have just computed these AOs.
             self.level.run(unsafe { window.flush(atoms[atoms.len() - 1].aos.end) });
         }
@@ -199,7 +194,7 @@ impl Tables {
 }
 
 /// One of the two passes over a window's atoms: first their exponentials, and then their AOs.
-struct Work<'a, const VGL: bool, const IS_RADIAL: bool> {
+struct Work<'a, const VGL: bool, const IS_RADIAL: bool, const R_POWERS: bool = false> {
     tables: &'a Tables,
     tile: &'a Tile,
     atoms: &'a [Atom],
@@ -207,7 +202,7 @@ struct Work<'a, const VGL: bool, const IS_RADIAL: bool> {
     out: *mut f64,
 }
 
-impl<const VGL: bool, const IS_RADIAL: bool> Vectorised for Work<'_, VGL, IS_RADIAL> {
+impl<const VGL: bool, const IS_RADIAL: bool, const R_POWERS: bool> Vectorised for Work<'_, VGL, IS_RADIAL, R_POWERS> {
     type Output = ();
 
     #[inline(always)]
@@ -216,7 +211,7 @@ impl<const VGL: bool, const IS_RADIAL: bool> Vectorised for Work<'_, VGL, IS_RAD
     }
 }
 
-impl<const VGL: bool, const IS_RADIAL: bool> Work<'_, VGL, IS_RADIAL> {
+impl<const VGL: bool, const IS_RADIAL: bool, const R_POWERS: bool> Work<'_, VGL, IS_RADIAL, R_POWERS> {
     /// `L` has a lane for each of the tile's points.
     #[inline(always)]
     fn run_in<L: Lanes>(self) {
@@ -247,7 +242,7 @@ impl<const VGL: bool, const IS_RADIAL: bool> Work<'_, VGL, IS_RADIAL> {
                 }
                 for shell in tables.shells.get_unchecked(atom.shells.clone()) {
                     let sums = tables.radial.contract::<L, VGL>(at_tile, shell.contraction);
-                    cursor = angular::write::<L, VGL>(tables, shell.kind, at_tile, sums, cursor);
+                    cursor = angular::write::<L, VGL, R_POWERS>(tables, shell.kind, at_tile, sums, cursor);
                 }
             }
         }

@@ -21,7 +21,9 @@
 struct alignas(16) Piece {
   double x, y, z;
   float cutoff_r2;  // it is 0 from this r^2 on
-  unsigned short width, terms;
+  unsigned char width;
+  unsigned char r_power;  // the radial part has this power of r, usually 0
+  unsigned short terms;
   int first_primitive, first_term, first_ao, primitives;
 };
 

@@ -44,6 +44,27 @@ __device__ __forceinline__ void multiply(Jet<Real> &jet, Real factor, unsigned p
   }
 }
 
+// Newton's method refines a float's root. The library's double one needs registers, which would cost every basis
+// some occupancy. Within 1e-18 bohr of the nucleus, 1 / r counts as 0.
+template <class Real>
+__device__ __forceinline__ Real inverse_root(Real r2) {
+  Real root = (float)r2 > 1e-36f ? rsqrtf((float)r2) : 0;
+#pragma unroll 1
+  for (int step = 0; step < 2; step++) root *= (Real)1.5 - (Real)0.5 * r2 * root * root;
+  return root;
+}
+
+// Multiplies a radial function by r^n. Its gradient is `slope` times (x, y, z).
+template <class Real>
+__device__ __forceinline__ void multiply_by_r_power(int n, Real r2, Real &value, Real &slope, Real &laplacian) {
+  Real lowered = n % 2 == 0 ? 1 : inverse_root(r2);  // becomes r^(n - 2)
+#pragma unroll 1
+  for (int left = n; left > 2; left -= 2) lowered *= r2;
+  laplacian = lowered * (r2 * (laplacian + 2 * n * slope) + n * (n + 1) * value);
+  slope = lowered * (r2 * slope + n * value);
+  value *= lowered * r2;
+}
+
 // Writes the piece's AOs to values[slot], values[slot + 1] and so on, leaving out those outside the section.
 template <class T, int STRIDE>
 __device__ __forceinline__ void evaluate_piece(const Job &job, const Piece &piece, const T &tile, int point,
@@ -75,7 +96,8 @@ __device__ __forceinline__ void evaluate_piece(const Job &job, const Piece &piec
     if (!(r2 < primitive.next_cutoff_r2)) break;
   }
 
-  const Real slope = -2 * first_moment, laplacian = 4 * (r2 * second_moment) - 6 * first_moment;
+  Real slope = -2 * first_moment, laplacian = 4 * (r2 * second_moment) - 6 * first_moment;
+  if (piece.r_power) multiply_by_r_power(piece.r_power, r2, sum, slope, laplacian);
   slot--;
 #pragma unroll 1
   for (int at = piece.first_term, end = at + piece.terms; at < end; at++) {

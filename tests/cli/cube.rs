@@ -3,15 +3,15 @@
 use crate::data::{as_text, assert_close, from_npy};
 use crate::harness::{Folder, or_skip};
 
-struct Cube {
+pub struct Cube {
     /// Atomic number, charge and position.
-    atoms: Vec<Vec<f64>>,
-    points: Vec<[f64; 3]>,
-    values: Vec<f64>,
+    pub atoms: Vec<Vec<f64>>,
+    pub points: Vec<[f64; 3]>,
+    pub values: Vec<f64>,
 }
 
 /// Reads the values by Gaussian's fixed columns: six to a line, and a new line for each run along z.
-fn cube(folder: &Folder, arguments: &str) -> Cube {
+pub fn cube(folder: &Folder, arguments: &str) -> Cube {
     folder.run(&format!("orbitals {arguments} --cube out.cube")).succeeds();
     let text = folder.read_text("out.cube");
     let mut lines = text.lines().skip(2);

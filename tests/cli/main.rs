@@ -9,3 +9,4 @@ mod measure;
 mod orbitals;
 mod output;
 mod points;
+mod state;

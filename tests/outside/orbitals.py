@@ -1,38 +1,18 @@
 """Checks `ferry orbitals` with public tools that share no code or reference values with it. `run` starts this."""
 # mypy: disable-error-code="import-untyped, import-not-found, no-untyped-call"
 
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 import numpy as np
 from ase.io.cube import read_cube
 from ase.units import Bohr
+from harness import DATA, Ferry, Finding
 from pyscf import dft, gto, scf
-
-DATA = Path(__file__).resolve().parents[2] / "c-tests" / "data"
-
-# What was checked, how far off it is, and how far it may be.
-Finding = tuple[str, float, float]
-
-
-@dataclass
-class Ferry:
-    program: str
-    folder: Path
-
-    def write(self, system: str, *options: str | Path) -> Path:
-        """The last option takes the output's name."""
-        output = self.folder / "output"
-        command = [self.program, "orbitals", DATA / f"{system}.h5", *options, output]
-        result = subprocess.run(list(map(str, command)), check=False, stderr=subprocess.PIPE, text=True)
-        if result.returncode != 0:
-            sys.exit(f"tests/outside: status {result.returncode} from {result.stderr}")
-        return output
+from wave_functions import overlaps, spin_densities
 
 
 def molecule(system: str, basis: str = "sto-3g") -> gto.Mole:
@@ -91,6 +71,8 @@ def findings(ferry: Ferry) -> Iterator[Finding]:
         yield from on_a_quadrature_grid(ferry, system)
     yield from in_cube_files(ferry, "h2o_ccpvdz", "cc-pvdz")
     yield from in_cube_files(ferry, "h2o_ccpvtz_sph", "cc-pvtz")
+    yield from overlaps(ferry)
+    yield from spin_densities(ferry)
 
 
 def main() -> int:

@@ -3,18 +3,20 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ferry::{Basis, Device, Quantity};
 
 use super::Options;
+use super::density::Density;
+use super::state::{Spin, State, prefix};
 use crate::output::write_file;
 
-/// A file of 13 GB, which no viewer opens.
+/// This many make a file of 13 GB, which no viewer opens.
 const MAX_GRID_POINTS: f64 = 1e9;
-/// The most that the header's five columns hold.
+/// The header has five columns for the number of points along a side.
 const MAX_SIDE: f64 = 99_999.0;
 
-pub(super) fn write(options: &Options, basis: &mut Basis, device: Device, path: &Path) -> Result<()> {
+pub(super) fn write(options: &Options, basis: &mut Basis, state: &State, device: Device, path: &Path) -> Result<()> {
     let Options { spacing, margin, .. } = *options;
     ensure!((1e-6..=1e3).contains(&spacing), "--spacing is {spacing}; it must be from 0.000001 to 1000 bohr");
     ensure!(margin >= 0.0, "--margin is {margin}; it must be 0 or more");
@@ -22,7 +24,9 @@ pub(super) fn write(options: &Options, basis: &mut Basis, device: Device, path: 
     let as_written = |length: f64| (length * 1e6).round() / 1e6;
     let (nuclei, spacing) = (basis.nuclei()?, as_written(spacing));
     let bounds = |axis: usize| {
-        nuclei.iter().fold((f64::MAX, f64::MIN), |(low, high), (.., at)| (low.min(at[axis]), high.max(at[axis])))
+        nuclei
+            .iter()
+            .fold((f64::MAX, f64::MIN), |(low, high), (.., place)| (low.min(place[axis]), high.max(place[axis])))
     };
     let sides = [0, 1, 2].map(bounds).map(|(low, high)| ((high - low + 2.0 * margin) / spacing).ceil() + 1.0);
     let total: f64 = sides.iter().product();
@@ -34,14 +38,7 @@ pub(super) fn write(options: &Options, basis: &mut Basis, device: Device, path: 
         [0, 1, 2].map(|axis| as_written((bounds(axis).0 + bounds(axis).1 - (sides[axis] - 1.0) * spacing) / 2.0));
     let [nx, ny, nz] = sides.map(|side| side as usize);
 
-    let (subject, occupations) = match &options.orbital {
-        Some(which) => {
-            let number = orbital_number(basis, which)?;
-            basis.select_mos(&[number])?;
-            (format!("MO {}", number + 1), None)
-        }
-        None => ("electron density".into(), Some(super::keep_occupied(basis)?)),
-    };
+    let (subject, density) = select_subject(options, basis, state)?;
     write_file(path, &[&options.file], |file| {
         let source = options.file.display().to_string().replace(char::is_control, " ");
         writeln!(file, "{subject} of {source}\nWritten by ferry, in atomic units")?;
@@ -56,17 +53,14 @@ pub(super) fn write(options: &Options, basis: &mut Basis, device: Device, path: 
             line(file, number.max(0) as usize, &[charge, x, y, z])?;
         }
 
-        let position = |at: usize| {
-            [(0, at / nz / ny), (1, at / nz % ny), (2, at % nz)]
+        let position = |index: usize| {
+            [(0, index / nz / ny), (1, index / nz % ny), (2, index % nz)]
                 .map(|(axis, step)| origin[axis] + step as f64 * spacing)
         };
-        let (row, mut along_z) = (occupations.as_ref().map_or(1, Vec::len), 0);
+        let (row, mut along_z) = (density.as_ref().map_or(1, |density| density.mos.len()), 0);
         super::evaluate(basis, device, Quantity::MoValue, row, (0..nx * ny * nz).map(position), |values| {
             for mos in values.chunks(row) {
-                let density = |occupations: &Vec<f64>| {
-                    mos.iter().zip(occupations).map(|(mo, occupation)| occupation * mo * mo).sum()
-                };
-                write_value(file, occupations.as_ref().map_or(mos[0], density))?;
+                write_value(file, density.as_ref().map_or(mos[0], |density| density.at(mos)))?;
                 along_z = (along_z + 1) % nz;
                 if along_z % 6 == 0 {
                     writeln!(file)?;
@@ -79,31 +73,23 @@ pub(super) fn write(options: &Options, basis: &mut Basis, device: Device, path: 
     Ok(())
 }
 
-/// From 0.
-fn orbital_number(basis: &Basis, which: &str) -> Result<i64> {
-    // ferry reads no energies, so the order of the MOs must tell. In an unrestricted file it cannot.
-    let highest_occupied = || {
-        let occupied = super::occupied(basis)?;
-        let (count, are_whole) = (occupied.len() as i64, occupied.iter().all(|(_, it)| (it - it.round()).abs() < 1e-6));
-        ensure!(are_whole, "--orbital {which} is unclear, as the occupations are fractional; give the MO's number");
-        ensure!(
-            occupied[occupied.len() - 1].0 + 1 == count,
-            "--orbital {which} is unclear, as the occupied MOs ({}) are not the first ones; give the MO's number",
-            super::ranges(&occupied)
-        );
-        Ok(count)
+/// Keeps the MOs that the cube needs. Returns its title, and the density unless the cube is of one MO.
+fn select_subject(options: &Options, basis: &mut Basis, state: &State) -> Result<(String, Option<Density>)> {
+    if let Some(name) = &options.orbital {
+        let mo = state.find_orbital(name, options.spin)?;
+        super::select(basis, &[mo])?;
+        let spin = state.spins.as_ref().map(|spins| Spin::BOTH[spins[mo] as usize]);
+        return Ok((format!("{}MO {}", prefix(spin), mo + 1), None));
+    }
+    let (title, density) = match options.spin_density {
+        true => ("spin density".into(), Density::of_spin(state)?),
+        false => (format!("{}electron density", prefix(options.spin)), Density::of_electrons(state, options.spin)?),
     };
-    let number = match which.to_lowercase().as_str() {
-        "homo" => highest_occupied()?,
-        "lumo" => highest_occupied()? + 1,
-        number => number.parse().ok().with_context(|| format!("--orbital {which} is not a number, homo or lumo"))?,
-    };
-    let count = basis.info()?.mo_num;
-    ensure!((1..=count).contains(&number), "--orbital {which} is MO {number}, but the file's MOs are 1 to {count}");
-    Ok(number - 1)
+    super::select(basis, &density.mos)?;
+    Ok((title, Some(density)))
 }
 
-/// Fortran's `ES13.5`, which readers with fixed columns expect.
+/// Writes a value as Fortran's `ES13.5` does, which readers with fixed columns expect.
 fn write_value(file: &mut dyn Write, value: f64) -> std::io::Result<()> {
     let text = format!("{:.5E}", if value.abs() < 1e-99 { 0.0 } else { value });
     let (mantissa, exponent) = text.split_once('E').unwrap_or((&text, "0"));

@@ -1,7 +1,11 @@
 //! `ferry orbitals`: what a TREXIO file holds, and its orbitals on points or on a grid.
 
 mod cube;
+mod density;
+mod orthonormality;
 pub mod points;
+mod state;
+mod summary;
 
 use std::path::{Path, PathBuf};
 
@@ -9,27 +13,33 @@ use anyhow::{Result, ensure};
 use ferry::{Basis, Buffer, Device, Quantity};
 use indicatif::{ProgressBar, ProgressStyle};
 use npyz::WriterBuilder;
+use state::{Spin, State};
 
 use crate::output::write_file;
 
-/// The most results held at a time, in doubles.
+/// The most results that are held at a time, in doubles.
 const BATCH_VALUES: usize = 4 << 20;
 
 const EXAMPLES: &str = "Examples:
   ferry orbitals water.h5
   ferry orbitals water.h5 --mo --vgl --points electrons.txt -o mo.npy
-  ferry orbitals water.h5 --orbital homo --cube homo.cube";
+  ferry orbitals water.h5 --orbital homo --cube homo.cube
+  ferry orbitals radical.h5 --spin-density --cube spin.cube";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 #[command(group = clap::ArgGroup::new("at_points").multiple(true).conflicts_with("on_grid")
     .args(["points", "ao", "mo", "vgl", "occupied", "angstrom", "output"]))]
-#[command(group = clap::ArgGroup::new("on_grid").multiple(true).args(["cube", "orbital", "density", "spacing", "margin"]))]
-#[command(group = clap::ArgGroup::new("subject").args(["orbital", "density"]))]
+#[command(group = clap::ArgGroup::new("on_grid").multiple(true).args(["cube", "orbital", "density", "spin_density", "spacing", "margin"]))]
+#[command(group = clap::ArgGroup::new("subject").args(["orbital", "density", "spin_density"]))]
+#[command(group = clap::ArgGroup::new("has_spin").args(["mo", "orbital", "density"]))]
 #[command(group = clap::ArgGroup::new("kind").args(["ao", "mo"]))]
 pub struct Options {
     /// A TREXIO HDF5 file or text directory. With no other option, prints what it holds
     file: PathBuf,
+    /// Take only this spin: its MOs with --mo or --orbital, and its electrons with --density
+    #[arg(long, requires = "has_spin", conflicts_with_all = ["ao", "spin_density"], ignore_case = true)]
+    spin: Option<Spin>,
 
     /// Evaluate at these points: x y z on each line of a text file, an XYZ file, or a .npy of shape (n, 3)
     #[arg(long, value_name = "FILE", requires_all = ["output", "kind"], help_heading = "Values at points")]
@@ -62,6 +72,9 @@ pub struct Options {
     /// Of the electron density
     #[arg(long, requires = "cube", help_heading = "Cube files")]
     density: bool,
+    /// Of the density of the up electrons minus that of the down electrons
+    #[arg(long, requires = "cube", help_heading = "Cube files")]
+    spin_density: bool,
     /// The distance between grid points
     #[arg(long, value_name = "BOHR", default_value_t = 0.2, requires = "cube", help_heading = "Cube files")]
     spacing: f64,
@@ -79,77 +92,40 @@ pub fn run(options: &Options) -> Result<()> {
     let (device, _) = options.device.resolve()?;
     let mut basis = Basis::read_trexio(device, &options.file)?;
     options.accuracy.apply(&mut basis)?;
-    let needs_mos = options.mo || options.cube.is_some();
-    ensure!(
-        !needs_mos || basis.info()?.mo_num > 0,
-        "{} has no MOs; --ao with --points evaluates its AOs",
-        options.file.display()
-    );
+    let (state, file) = (State::of(&basis)?, &options.file);
+    let (has_mos, needs_mos) = (state.info.mo_num > 0, options.mo || options.cube.is_some());
+    ensure!(has_mos || !needs_mos, "{} has no MOs; --ao with --points evaluates its AOs", file.display());
+    let overlap = if has_mos && !options.ao { orthonormality::check(file, &basis) } else { None };
+    if let Some(why) = state.unusable_list().filter(|_| !options.ao) {
+        crate::note(format_args!("warning: {}: its determinants are left out: {why}", file.display()));
+    }
     match (&options.points, &options.output, &options.cube) {
-        (Some(points), Some(output), _) => at_points(options, &mut basis, device, points, output),
-        (.., Some(cube)) => cube::write(options, &mut basis, device, cube),
-        _ => summarise(&options.file, &basis),
+        (Some(points), Some(output), _) => at_points(options, &mut basis, &state, device, points, output),
+        (.., Some(cube)) => cube::write(options, &mut basis, &state, device, cube),
+        _ => summary::print(file, &basis, &state, overlap),
     }
 }
 
-fn summarise(file: &Path, basis: &Basis) -> Result<()> {
-    let info = basis.info()?;
-    let kind = if info.spherical != 0 { "spherical" } else { "Cartesian" };
-    show!("{}", file.display());
-    show!("  basis      {} shells, {} primitives, up to l = {}", info.shell_num, info.prim_num, info.max_ang_mom);
-    show!("  AOs        {} ({kind})", info.ao_num);
-    let occupied = occupied(basis).map(|occupied| format!(" ({} occupied: {})", occupied.len(), ranges(&occupied)));
-    show!("  MOs        {}{}", info.mo_num, occupied.unwrap_or_default());
-    if info.electron_up_num >= 0 {
-        show!("  electrons  {} up, {} down", info.electron_up_num, info.electron_dn_num);
-    }
-    show!(
-        "  nuclei     {}\n  {:>8} {:>8} {:>14} {:>14} {:>14}  (bohr)",
-        info.nucleus_num,
-        "Z",
-        "charge",
-        "x",
-        "y",
-        "z"
-    );
-    for (number, charge, [x, y, z]) in basis.nuclei()? {
-        show!("  {number:>8} {charge:>8.2} {x:>14.6} {y:>14.6} {z:>14.6}");
-    }
-    Ok(())
+/// Keeps only these MOs.
+fn select(basis: &mut Basis, mos: &[usize]) -> Result<()> {
+    Ok(basis.select_mos(&mos.iter().map(|&mo| mo as i64).collect::<Vec<_>>())?)
 }
 
-/// The number and the occupation of each MO that has any.
-fn occupied(basis: &Basis) -> Result<Vec<(i64, f64)>> {
-    ensure!(
-        basis.info()?.has_occupations != 0,
-        "the file does not say which MOs are occupied; write mo_occupation, or electron_up_num and electron_dn_num, into it"
-    );
-    let occupations = basis.occupations()?;
-    let occupied: Vec<_> = (0..).zip(occupations).filter(|&(_, occupation)| occupation != 0.0).collect();
-    ensure!(!occupied.is_empty(), "the file has no occupied MO");
-    Ok(occupied)
-}
-
-/// "1-5, 26", counted from 1.
-fn ranges(occupied: &[(i64, f64)]) -> String {
-    let name = |run: &[(i64, f64)]| match (run[0].0 + 1, run[run.len() - 1].0 + 1) {
-        (first, last) if first == last => first.to_string(),
-        (first, last) => format!("{first}-{last}"),
-    };
-    occupied.chunk_by(|a, b| a.0 + 1 == b.0).map(name).collect::<Vec<_>>().join(", ")
-}
-
-/// Keeps the occupied MOs, and gives their occupations.
-fn keep_occupied(basis: &mut Basis) -> Result<Vec<f64>> {
-    let (numbers, occupations): (Vec<_>, _) = occupied(basis)?.into_iter().unzip();
-    basis.select_mos(&numbers)?;
-    Ok(occupations)
-}
-
-fn at_points(options: &Options, basis: &mut Basis, device: Device, points_file: &Path, output: &Path) -> Result<()> {
+fn at_points(
+    options: &Options,
+    basis: &mut Basis,
+    state: &State,
+    device: Device,
+    points_file: &Path,
+    output: &Path,
+) -> Result<()> {
     let points = points::read(points_file, options.angstrom)?;
     if options.occupied {
-        keep_occupied(basis)?;
+        select(basis, &state.occupied(options.spin)?)?;
+    } else if options.spin.is_some() {
+        let mos = state.mos_of(options.spin);
+        ensure!(!mos.is_empty(), "the file has no {}MO", state::prefix(options.spin));
+        select(basis, &mos)?;
     }
     let (quantity, orbitals) = match (options.mo, options.vgl) {
         (false, false) => (Quantity::AoValue, basis.info()?.ao_num),

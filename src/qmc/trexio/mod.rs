@@ -5,7 +5,7 @@
 //! distributions ship they do not know spins, energies or powers of r.
 //!
 //! A damaged field refuses the file. Determinants or pseudopotentials that are well formed but of no use do not, and
-//! nor does any fault in a Jastrow factor: the orbitals are read, and that part keeps the reason.
+//! nor does a bad field of a Jastrow factor: the orbitals are read, and that part keeps the reason.
 
 mod basis;
 mod determinants;

@@ -94,7 +94,7 @@ macro_rules! add_term {
 #[inline(always)]
 pub(super) unsafe fn write<V: Lanes, const VGL: bool, const R_POWERS: bool>(
     tables: &Tables,
-    kind: Kind,
+    kind: &Kind,
     at_tile: &AtomAtTile<V>,
     sums: [V; 3],
     cursor: Cursor<V>,
@@ -114,7 +114,7 @@ pub(super) unsafe fn write<V: Lanes, const VGL: bool, const R_POWERS: bool>(
     macro_rules! cartesian {
         ($degree:literal: $($a:literal $b:literal $c:literal),+) => { unrolled!($degree, false: $([1.0 => $a $b $c])+) };
     }
-    match kind {
+    match *kind {
         Kind::S => cartesian!(0: 0 0 0),
         Kind::P => cartesian!(1: 1 0 0, 0 1 0, 0 0 1),
         Kind::SphericalP => cartesian!(1: 0 0 1, 1 0 0, 0 1 0),

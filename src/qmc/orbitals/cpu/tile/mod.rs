@@ -242,7 +242,7 @@ impl<const VGL: bool, const IS_RADIAL: bool, const R_POWERS: bool> Work<'_, VGL,
                 }
                 for shell in tables.shells.get_unchecked(atom.shells.clone()) {
                     let sums = tables.radial.contract::<L, VGL>(at_tile, shell.contraction);
-                    cursor = angular::write::<L, VGL, R_POWERS>(tables, shell.kind, at_tile, sums, cursor);
+                    cursor = angular::write::<L, VGL, R_POWERS>(tables, &shell.kind, at_tile, sums, cursor);
                 }
             }
         }

@@ -36,7 +36,7 @@ static void fills_any_element_at_any_alignment(void) {
   uint64_t seed = 1;
   for (int round = 0; round < 4 * LENGTH(sizes); round++) {
     const size_t size = sizes[round / 4], before = (size_t)random_below(&seed, 33);
-    const size_t most[] = {1, 40, 20000, round / 4 != 6 ? 5000 : scaled_down() ? 600000 : 9000000};
+    const size_t most[] = {1, 40, 20000, round / 4 != 6 ? 5000 : scaled_down() ? 600000 : 17000000};
     const size_t count = most[round % 4] / size + 1, bytes = before + count * size + 32;
     unsigned char element[256], *host = zeroed(bytes, 1), *array = device_filled(0xee, bytes);
     for (size_t at = 0; at < size; at++) element[at] = (unsigned char)random_below(&seed, 200);
@@ -83,8 +83,8 @@ static void check_exact_sums(int64_t count, int type, int mode, int in_place, ui
 }
 
 static void prefix_sums_equal_a_plain_loop(void) {
-  /* A GPU's tiles have 3,840 or 7,936 terms, and the CPU's chunks 8,192 or 16,384. */
-  const int64_t counts[] = {1, 7, 131, 3840, 3841, 7936, 7937, 16384, 16385, 40001};
+  /* A GPU's tiles have 3,840 or 7,936 terms, and the CPU's chunks 4,096 or 8,192. */
+  const int64_t counts[] = {1, 7, 131, 3840, 3841, 7936, 7937, 8192, 8193, 40001};
   uint64_t seed = 2;
   for (int round = 0; round < LENGTH(counts) * LENGTH(types); round++) {
     choose_block_order(random_below(&seed, 3));
@@ -230,7 +230,7 @@ static void long_sorts_at_several_thread_counts(void) {
   }
   for (int t = 0; t < (scaled_down() ? 1 : LENGTH(types)); t++) {
     CHECK_OK(ferry_set_num_threads(5 - t % 5));
-    STEP(check_sort(scaled_down() ? 70001 : 170003, types[t], (size_t)(t + 1) % 3 * 4, 0, t == 2 ? 0xff000000ff : -1ul, &seed));
+    STEP(check_sort(scaled_down() ? 70001 : 200003, types[t], (size_t)(t + 1) % 3 * 4, 0, t == 2 ? 0xff000000ff : -1ul, &seed));
   }
   CHECK_OK(ferry_set_num_threads(0));
 }

@@ -4,10 +4,13 @@ mod cpu;
 mod gpu;
 mod jobs;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
 
 use self::jobs::{FillJob, SortJob, SumJob};
 pub(crate) use self::jobs::{MAX_ELEMENT_BYTES, Number};
+use crate::backend::cpu::simd::Level;
 use crate::backend::gpu::Gpu;
 use crate::base::error::{Result, fail};
 use crate::launch::{Code, CpuKernel, GpuKernel, Launch};
@@ -126,10 +129,10 @@ unsafe fn submit<Job: Clone + Send + 'static, OnGpu: GpuKernel<Job>>(
 where
     cpu::Kernels: CpuKernel<Job>,
 {
-    static ON_CPU: LazyLock<Arc<cpu::Kernels>> = LazyLock::new(|| Arc::new(cpu::Kernels));
+    static ON_CPU: OnceCell<Arc<cpu::Kernels>> = OnceCell::new();
     let code = match launch.device().gpu {
         Some(gpu) => Code::Gpu(load(launch.device(), gpu)?),
-        None => Code::Cpu(&*ON_CPU),
+        None => Code::Cpu(ON_CPU.get_or_try_init(|| Level::chosen().map(|level| Arc::new(cpu::Kernels(level))))?),
     };
     // SAFETY: the caller's promise. The code is never unloaded, so nothing has to wait for this work on its behalf.
     unsafe { launch.submit(code, job, &PendingWork::default()) }

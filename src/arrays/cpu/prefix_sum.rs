@@ -19,37 +19,36 @@ use crate::base::error::Result;
 use crate::launch::scratch;
 
 const LINE_BYTES: usize = LINE * size_of::<f64>();
-const CHUNK_BYTES: usize = 64 << 10;
+const CHUNK_BYTES: usize = 32 << 10;
 /// How much a thread reads before it turns to writing. It is a whole number of groups and of cache lines.
-const STEP_BYTES: usize = 512;
+const STEP_BYTES: usize = 256;
 /// How far ahead of its reading a thread prefetches.
-const PREFETCH_BYTES: usize = 2048;
+const PREFETCH_BYTES: usize = 4096;
 /// A chunk's sums follow a line of zeros, which gives an exclusive sum its first value.
 const BUFFER_BYTES: usize = LINE_BYTES + CHUNK_BYTES;
 /// A thread is worth waking for this many chunks.
-const CHUNKS_PER_THREAD: usize = 4;
+const CHUNKS_PER_THREAD: usize = 8;
 /// How often a thread looks for its turn before it yields. The thread that it waits for may have lost its core.
 const SPINS: usize = 2000;
 
 /// # Safety
 /// The job's arrays are host memory, and `sums` is writable.
-pub(super) unsafe fn run(job: &SumJob) -> Result<()> {
+pub(super) unsafe fn run(job: &SumJob, level: Level) -> Result<()> {
     // SAFETY: the caller's promise. Signed integers wrap around as unsigned ones do.
     unsafe {
         match job.number {
-            Number::I32 | Number::U32 => run_as::<u32>(job),
-            Number::I64 | Number::U64 => run_as::<u64>(job),
-            Number::F32 => run_as::<f32>(job),
-            Number::F64 => run_as::<f64>(job),
+            Number::I32 | Number::U32 => run_as::<u32>(job, level),
+            Number::I64 | Number::U64 => run_as::<u64>(job, level),
+            Number::F32 => run_as::<f32>(job, level),
+            Number::F64 => run_as::<f64>(job, level),
         }
     }
 }
 
 /// # Safety
 /// The job's arrays are host memory with elements of type `T`, and `sums` is writable.
-unsafe fn run_as<T: Term>(job: &SumJob) -> Result<()> {
-    static LEVEL: once_cell::sync::OnceCell<Level> = once_cell::sync::OnceCell::new();
-    let (level, chain) = (*LEVEL.get_or_try_init(Level::chosen)?, Chain::<T>::default());
+unsafe fn run_as<T: Term>(job: &SumJob, level: Level) -> Result<()> {
+    let chain = Chain::<T>::default();
     let threads = (job.count * size_of::<T>()).div_ceil(CHUNKS_PER_THREAD * CHUNK_BYTES);
     scratch::share(threads, 2 * BUFFER_BYTES / size_of::<f64>(), |_, scratch| {
         // SAFETY: any bits are a term, and a term is no more aligned than a double.
@@ -179,7 +178,7 @@ impl<'a, T: Term, V: Vector> Output<'a, T, V> {
                 *sum = sum.plus(within);
             }
             // SAFETY: `vector` is at least as long as any vector, and `sums` is one aligned vector.
-            unsafe { V::load(vector.as_ptr().cast()).stream(sums.as_mut_ptr().cast()) };
+            unsafe { vector.as_ptr().cast::<V>().read_unaligned().stream(sums.as_mut_ptr().cast()) };
         }
         for (sum, &within) in sums[streamed..].iter_mut().zip(&within[streamed..]) {
             *sum = self.offset.plus(within);

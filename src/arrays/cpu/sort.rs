@@ -1,11 +1,13 @@
 //! A stable radix sort, from the lowest digit up. Each thread counts and moves one part of the array.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::slice;
 
 use parking_lot::Mutex;
 
 use crate::arrays::jobs::{Digit, Number, SortJob};
+use crate::backend::cpu::caches::CACHES;
 use crate::backend::cpu::{simd, threads};
 use crate::base::error::Result;
 use crate::base::headroom;
@@ -15,9 +17,12 @@ const MAX_DIGIT_BITS: usize = 11;
 const FEW_KEYS: usize = 1 << 13;
 /// A thread is worth waking for this many keys.
 const KEYS_PER_THREAD: usize = 1 << 15;
+/// The keys with one digit that a large sort writes together. It divides 256.
+const BATCH: usize = 16;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// A key's bits.
-trait Key: Copy {
+trait Key: Copy + Send {
     /// An unsigned number in the keys' order. `flip` is [`Number::sign_flip`].
     fn ordered(self, flip: u64) -> u64;
 }
@@ -106,19 +111,33 @@ impl<K, V> Arrays<K, V> {
 fn reserved<T>(count: usize) -> Result<Vec<T>> {
     let mut vector = Vec::new();
     vector.try_reserve_exact(count).map_err(|_| headroom::no_room("a sort's second copy of its arrays"))?;
+    // Page faults and misses of the TLB would otherwise take much of the time of the sort.
+    let (start, bytes) = (vector.as_ptr() as usize, count * size_of::<T>());
+    let (first, end) = (start.next_multiple_of(HUGE_PAGE), (start + bytes) / HUGE_PAGE * HUGE_PAGE);
+    if first < end {
+        // SAFETY: the advice changes no contents, and covers only the vector's memory.
+        unsafe { libc::madvise(first as *mut _, end - first, libc::MADV_HUGEPAGE) };
+    }
     Ok(vector)
 }
 
 /// # Safety
 /// The job's arrays are writable host memory, with elements of types `K` and `V`.
-unsafe fn sort<K: Key, V: Copy>(job: &SortJob) -> Result<()> {
+unsafe fn sort<K: Key, V: Copy + Send>(job: &SortJob) -> Result<()> {
     let (count, flip) = (job.count, job.key.sign_flip());
     let parts = (count / KEYS_PER_THREAD).clamp(1, threads::count());
     let range = |part: usize| part * count / parts..(part + 1) * count / parts;
     let digit_bits = if count < FEW_KEYS { 8 } else { MAX_DIGIT_BITS };
 
     let (mut spare_keys, mut spare_values) = (reserved::<K>(count)?, reserved::<V>(count)?);
-    headroom::check(parts * (size_of::<u32>() << digit_bits), "a sort's counts")?;
+    let is_large = count / parts * (size_of::<K>() + size_of::<V>()) > CACHES.second;
+    let batch_count = if is_large { 1 << digit_bits } else { 0 };
+    headroom::check(
+        parts * ((size_of::<u32>() << digit_bits) + batch_count * size_of::<Batch<K, V>>()),
+        "a sort's tables",
+    )?;
+    let empty = Batch { keys: [MaybeUninit::uninit(); _], values: [MaybeUninit::uninit(); _] };
+    let batches: Vec<_> = (0..parts).map(|_| Mutex::new(vec![empty; batch_count])).collect();
     // Each part's count of each digit, and then the place of its next key with that digit.
     let mut tables: Vec<_> = (0..parts).map(|_| Mutex::new(vec![0u32; 1 << digit_bits])).collect();
 
@@ -136,10 +155,16 @@ unsafe fn sort<K: Key, V: Copy>(job: &SortJob) -> Result<()> {
             continue;
         }
         threads::share(parts, &|parts| {
-            // SAFETY: the places come from the counts of these keys, so they cover `to` once. Nothing writes `from`.
-            parts.for_each(|part| unsafe {
-                scatter(from.part(range(part)), &to, digit, flip, &mut tables[part].lock())
-            });
+            for part in parts {
+                let (places, batches) = (&mut tables[part].lock(), &mut batches[part].lock());
+                // SAFETY: the places come from the counts of these keys, so they cover `to` once. Nothing writes `from`.
+                unsafe {
+                    match from.part(range(part)) {
+                        given if batches.is_empty() => scatter(given, &to, digit, flip, places),
+                        given => scatter_in_batches(given, &to, digit, flip, (places, batches)),
+                    }
+                }
+            }
         })?;
         (from, to) = (to, from);
     }
@@ -183,6 +208,8 @@ fn counts_to_places(tables: &mut [Mutex<Vec<u32>>], digit: Digit) -> usize {
     different
 }
 
+/// Moves each key and value straight to its place.
+///
 /// # Safety
 /// For each digit, `to` has room at its place for the keys with that digit, which no other thread uses.
 unsafe fn scatter<K: Key, V: Copy>(
@@ -199,10 +226,53 @@ unsafe fn scatter<K: Key, V: Copy>(
         *place += 1;
         // SAFETY: the caller's promise.
         unsafe { (to_keys.add(at).write(key), to_values.add(at).write(value)) };
-        // There are too many streams of stores for the processor to follow by itself.
-        simd::prefetch(to_keys.wrapping_add(at + 16));
-        if size_of::<V>() > 0 {
-            simd::prefetch(to_values.wrapping_add(at + 16));
+    }
+}
+
+/// The keys with one digit, and their values, that have not been written yet.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Batch<K: Copy, V: Copy> {
+    keys: [MaybeUninit<K>; BATCH],
+    values: [MaybeUninit<V>; BATCH],
+}
+
+/// Like [`scatter`], for arrays that are larger than the cache. It writes a batch of each digit at a time, since
+/// the cache cannot keep a line for every digit: least of all when their places are a power of two apart.
+///
+/// # Safety
+/// As for [`scatter`].
+unsafe fn scatter_in_batches<K: Key, V: Copy>(
+    (keys, values): (&[K], &[V]),
+    to: &Arrays<K, V>,
+    digit: Digit,
+    flip: u64,
+    (places, batches): (&mut [u32], &mut [Batch<K, V>]),
+) {
+    let digits = digit.mask as usize + 1;
+    let (places, batches, mut lengths) = (&mut places[..digits], &mut batches[..digits], [0u8; 1 << MAX_DIGIT_BITS]);
+    let lengths = &mut lengths[..digits];
+    let write = |batch: &Batch<K, V>, at: usize, len: usize| {
+        // SAFETY: the caller's promise, and the batch holds this many.
+        unsafe {
+            to.keys.add(at).copy_from_nonoverlapping(batch.keys.as_ptr().cast(), len);
+            to.values.add(at).copy_from_nonoverlapping(batch.values.as_ptr().cast(), len);
         }
+    };
+    for (&key, &value) in keys.iter().zip(values) {
+        let digit = digit_of(key, digit, flip);
+        let (batch, len) = (&mut batches[digit], usize::from(lengths[digit]) % BATCH);
+        (batch.keys[len], batch.values[len]) = (MaybeUninit::new(key), MaybeUninit::new(value));
+        lengths[digit] = lengths[digit].wrapping_add(1);
+        if len == BATCH - 1 {
+            let at = places[digit] as usize;
+            write(batch, at, BATCH);
+            places[digit] += BATCH as u32;
+            simd::prefetch(to.keys.wrapping_add(at + 2 * BATCH - 1));
+            simd::prefetch(to.values.wrapping_add(at + 2 * BATCH - 1));
+        }
+    }
+    for ((batch, &place), &len) in batches.iter().zip(&*places).zip(&*lengths) {
+        write(batch, place as usize, usize::from(len) % BATCH);
     }
 }

@@ -122,15 +122,25 @@ struct PrefixSum {
     if (threadIdx.x == 0) states[blockIdx.x].prefix.write(before_tile + total);
   }
 
+  // A thread starts all its loads from a whole tile before it stores any.
+  static __device__ __forceinline__ void copy(T *to, const T *from, u32 count) {
+    if (count < TILE) {
+#pragma unroll 4
+      for (u32 at = threadIdx.x; at < count; at += THREADS) to[at] = from[at];
+      return;
+    }
+    T items[ITEMS];
+#pragma unroll
+    for (int item = 0; item < ITEMS; item++) items[item] = (from + threadIdx.x)[item * THREADS];
+#pragma unroll
+    for (int item = 0; item < ITEMS; item++) (to + threadIdx.x)[item * THREADS] = items[item];
+  }
+
   __device__ __forceinline__ void run(const SumJob &job, TileState<T> *states) {
     const u64 start = (u64)blockIdx.x * TILE;
     const u32 count = job.count - start < TILE ? job.count - start : TILE;
-    const T *terms = (const T *)job.terms + start;
-    T loaded[ITEMS];
-#pragma unroll
-    for (u32 item = 0, at = threadIdx.x; item < ITEMS; item++, at += THREADS) loaded[item] = at < count ? terms[at] : 0;
-#pragma unroll
-    for (int item = 0; item < ITEMS; item++) tile[item * THREADS + threadIdx.x] = loaded[item];
+    copy(tile, (const T *)job.terms + start, count);
+    for (u32 at = count + threadIdx.x; at < TILE; at += THREADS) tile[at] = 0;
     if (threadIdx.x == 0) before_tile = 0;
     __syncthreads();
 
@@ -149,10 +159,7 @@ struct PrefixSum {
 #pragma unroll
     for (int item = 0; item < ITEMS; item++) own[item] = offset + (before_group + (within_group + own[item]));
     __syncthreads();
-    T *sums = (T *)job.sums + start;
-#pragma unroll
-    for (u32 item = 0, at = threadIdx.x; item < ITEMS; item++, at += THREADS)
-      if (at < count) sums[at] = tile[at];
+    copy((T *)job.sums + start, tile, count);
   }
 };
 

@@ -15,6 +15,14 @@ include(CheckCCompilerFlag)
 check_c_compiler_flag(-mprefer-vector-width=512 FERRY_HAS_VECTOR_WIDTH)
 set(baseline_flags -O3 -march=native -ffast-math $<$<BOOL:${FERRY_HAS_VECTOR_WIDTH}>:-mprefer-vector-width=512>)
 
+if(CMAKE_CXX_COMPILER_LOADED)
+  ferry_suite_program(bench_arrays arrays.c arrays_peers.cpp)
+  set_source_files_properties(arrays_peers.cpp PROPERTIES COMPILE_OPTIONS "${baseline_flags}")
+  ferry_bench_test(arrays)
+else()
+  ferry_suite_skip(bench_arrays bench "there is no C++ compiler")
+endif()
+
 find_package(OpenMP QUIET COMPONENTS C)
 if(OpenMP_C_FOUND)
   ferry_suite_program(bench_openmp openmp.c openmp_loops.c)
@@ -68,4 +76,25 @@ if(FERRY_TEST_STANDINS)
            COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-standin" a100 $<TARGET_FILE:bench_gpu_driver> --small)
   set_tests_properties(bench_gpu_driver PROPERTIES LABELS bench SKIP_RETURN_CODE 77 TIMEOUT 600
                        ENVIRONMENT "FERRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+endif()
+
+# CUB comes with nvcc. It needs a real card, so no test runs this benchmark; scripts/gpu-bundle packs it.
+find_program(FERRY_NVCC nvcc HINTS ENV CUDA_HOME PATH_SUFFIXES bin DOC "The nvcc that builds bench_gpu_cub")
+if(FERRY_NVCC AND NOT FERRY_NVCC_HAS_CUB)
+  execute_process(COMMAND "${FERRY_NVCC}" -arch=all-major -x cu -include cub/version.cuh -c /dev/null
+                          -o "${CMAKE_CURRENT_BINARY_DIR}/cub_probe.o"
+                  RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  string(COMPARE EQUAL "${status}" 0 has_cub)
+  set(FERRY_NVCC_HAS_CUB ${has_cub} CACHE INTERNAL "")
+endif()
+if(FERRY_NVCC AND FERRY_NVCC_HAS_CUB)
+  add_custom_command(OUTPUT "${suite}/bench_gpu_cub"
+    COMMAND "${FERRY_NVCC}" -O3 -arch=all-major -Wno-deprecated-gpu-targets "-I${PROJECT_SOURCE_DIR}/include"
+            "${CMAKE_CURRENT_SOURCE_DIR}/gpu_cub.c" "${CMAKE_CURRENT_SOURCE_DIR}/gpu_cub_peers.cu"
+            "-L${lib}" -lferry -Xlinker "-rpath=${lib}" -Xlinker --enable-new-dtags -o "${suite}/bench_gpu_cub"
+    DEPENDS gpu_cub.c gpu_cub_peers.cu gpu_cub_peers.h bench.h "${PROJECT_SOURCE_DIR}/include/ferry.h" ferry_build
+    VERBATIM)
+  add_custom_target(bench_gpu_cub_program DEPENDS "${suite}/bench_gpu_cub")
+else()
+  message(STATUS "No nvcc with CUB: bench_gpu_cub cannot be built")
 endif()

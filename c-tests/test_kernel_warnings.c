@@ -48,7 +48,7 @@ static void wrong_meshes_refused(void) {
   static double *rows[2] = {NULL, values};
   const int invalid = FERRY_ERROR_INVALID_POINTER;
   CHECK_REFUSED(launch_on_mesh("follows", &one, sizeof one, 1), invalid, "m->x holds");
-  CHECK_CONTAINS(ferry_last_error(), "ferry_get_mapped_ptr");
+  CHECK_CONTAINS(ferry_last_error(), "ferry_attach");
   CHECK_REFUSED(launch_on_mesh("each", two, sizeof two, 2), invalid, "m[1].x holds");
   CHECK_REFUSED(launch_on_mesh("rows", rows, sizeof rows, 2), invalid, "m[1] holds");
 }

@@ -81,7 +81,7 @@ contains
     integer(i4), target :: cell(6)
     real(dp), target :: energy(6)
     call begin('a sort is stable, and its values are optional')
-    cell = [2, -1, 2, 0, -1, 2]
+    cell = int([2, -1, 2, 0, -1, 2], i4)
     energy = [6, 5, 4, 3, 2, 1]
     call ok(ferry_map_enter(cell, FERRY_MAP_TO))
     call ok(ferry_map_enter(energy, FERRY_MAP_TO))

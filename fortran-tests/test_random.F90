@@ -1,6 +1,5 @@
 ! Random numbers on the host, and the same ones in a kernel.
 program test_random
-  use, intrinsic :: ieee_arithmetic, only: ieee_is_nan
   use testing
   implicit none
 
@@ -37,16 +36,14 @@ contains
   subroutine kinds_and_arrays()
     real(dp) :: numbers(5)
     integer :: i
-    call begin('draws take integers of any kind, and arrays of them')
-    call expect(same(ferry_normal(1_i1, 2_i2, 3_i4), ferry_normal(1_i8, 2_i8, 3_i8)), 'kinds')
+    call begin('draws take integers of either kind, and arrays of them')
+    call expect(same(ferry_normal(1_i4, 2_i8, 3_i4), ferry_normal(1_i8, 2_i8, 3_i8)), 'kinds')
     call expect(.not. same(ferry_uniform(2_i8**40, 0, 0), ferry_uniform(0, 0, 0)), 'a seed has 64 bits')
     call expect(ferry_uniform(-huge(0_i8), 0, 0) > 0, 'every integer is a seed')
     do concurrent(i=1:5)
       numbers(i) = ferry_normal(7, i, 0)
     end do
     call expect(same(numbers, ferry_normal(7, [(i, i=1, 5)], 0)), 'elemental')
-    call expect(ieee_is_nan(ferry_uniform(1.5, 0, 0)), 'a real seed')
-    call refused(ferry_last_status(), FERRY_ERROR_INVALID_ARGUMENT, 'ferry_uniform: seed, item and draw must be integers')
   end subroutine
 
   subroutine in_a_kernel()

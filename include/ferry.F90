@@ -141,6 +141,16 @@ module ferry
   public :: ferry_basis_get_ecp_terms
   public :: ferry_basis_get_overlap
   public :: ferry_basis_check_orthonormality
+  public :: ferry_attach_ptr
+  public :: ferry_detach_ptr
+  public :: ferry_get_attach_count_ptr
+  public :: ferry_map_enter_all_ptr
+  public :: ferry_map_exit_all_ptr
+  public :: ferry_attach
+  public :: ferry_detach
+  public :: ferry_get_attach_count
+  public :: ferry_map_enter_all
+  public :: ferry_map_exit_all
 
   !> The kind of every handle: streams, events, bases and kernels.
   integer, parameter, public :: ferry_handle = c_int64_t
@@ -214,6 +224,12 @@ module ferry
     integer(i4) :: type
     integer(i8) :: bytes
     integer(i8) :: bits
+  end type
+
+  type, bind(C), public :: ferry_map_item
+    type(c_ptr) :: host
+    integer(c_size_t) :: bytes
+    integer(i4) :: flags
   end type
 
   type, public :: ferry_device_info
@@ -460,6 +476,37 @@ module ferry
       type(*), target, optional :: values(..)
       type(*), intent(in), optional :: key_bits(..), device(..), stream(..), count(..)
     end function
+    integer(c_int) function ferry_attach(parent, component, device) ARRAY_FORM('attach')
+      import
+      type(*), target :: parent(..), component(..)
+      type(*), intent(in), optional :: device(..)
+    end function
+    integer(c_int) function ferry_detach(parent, component, flags, device) ARRAY_FORM('detach')
+      import
+      type(*), target :: parent(..), component(..)
+      type(*), intent(in), optional :: flags(..), device(..)
+    end function
+    integer(i8) function ferry_get_attach_count(parent, component, device) ARRAY_FORM('get_attach_count')
+      import
+      type(*), target :: parent(..), component(..)
+      type(*), intent(in), optional :: device(..)
+    end function
+    integer(c_int) function ferry_map_enter_all(flags, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, &
+        a13, a14, a15, a16, device) ARRAY_FORM('map_enter_all')
+      import
+      type(*), intent(in) :: flags(..)
+      type(*), target, optional :: a1(..), a2(..), a3(..), a4(..), a5(..), a6(..), a7(..), a8(..), a9(..), &
+          a10(..), a11(..), a12(..), a13(..), a14(..), a15(..), a16(..)
+      type(*), intent(in), optional :: device(..)
+    end function
+    integer(c_int) function ferry_map_exit_all(flags, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, &
+        a13, a14, a15, a16, device) ARRAY_FORM('map_exit_all')
+      import
+      type(*), intent(in) :: flags(..)
+      type(*), target, optional :: a1(..), a2(..), a3(..), a4(..), a5(..), a6(..), a7(..), a8(..), a9(..), &
+          a10(..), a11(..), a12(..), a13(..), a14(..), a15(..), a16(..)
+      type(*), intent(in), optional :: device(..)
+    end function
   end interface
 
   ! The calls that need no wrapper.
@@ -546,11 +593,6 @@ module ferry
     pure real(c_double) function c_normal(seed, item, draw) bind(C, name='ferry_normal')
       import
       integer(i8), value :: seed, item, draw
-    end function
-    pure integer(c_int) function c_refuse_in_pure(status, message) bind(C, name='ferry_fortran_refuse')
-      import
-      integer(c_int), value :: status
-      character(kind=c_char), intent(in) :: message(*)
     end function
     type(c_ptr) function c_status_name(status) bind(C, name='ferry_status_name')
       import
@@ -1032,6 +1074,34 @@ module ferry
       integer(ferry_handle), value :: basis
       type(*) :: result
     end function
+    integer(c_int) function c_attach(pointer, device) bind(C, name='ferry_attach')
+      import
+      type(c_ptr), value :: pointer
+      integer(c_int), value :: device
+    end function
+    integer(c_int) function c_detach(pointer, flags, device) bind(C, name='ferry_detach')
+      import
+      type(c_ptr), value :: pointer
+      integer(i4), value :: flags
+      integer(c_int), value :: device
+    end function
+    integer(i8) function c_get_attach_count(pointer, device) bind(C, name='ferry_get_attach_count')
+      import
+      type(c_ptr), value :: pointer
+      integer(c_int), value :: device
+    end function
+    integer(c_int) function c_map_enter_all(count, items, device) bind(C, name='ferry_map_enter_all')
+      import
+      integer(i8), value :: count
+      type(ferry_map_item), intent(in) :: items(*)
+      integer(c_int), value :: device
+    end function
+    integer(c_int) function c_map_exit_all(count, items, device) bind(C, name='ferry_map_exit_all')
+      import
+      integer(i8), value :: count
+      type(ferry_map_item), intent(in) :: items(*)
+      integer(c_int), value :: device
+    end function
   end interface
 
   ! An optional stream makes one wrapper serve both names.
@@ -1061,6 +1131,26 @@ module ferry
   end interface
   interface ferry_basis_select_mo
     module procedure basis_select_mo_i4, basis_select_mo_i8
+  end interface
+  interface ferry_uniform
+    module procedure uniform_i4_i4_i4
+    module procedure uniform_i4_i4_i8
+    module procedure uniform_i4_i8_i4
+    module procedure uniform_i4_i8_i8
+    module procedure uniform_i8_i4_i4
+    module procedure uniform_i8_i4_i8
+    module procedure uniform_i8_i8_i4
+    module procedure uniform_i8_i8_i8
+  end interface
+  interface ferry_normal
+    module procedure normal_i4_i4_i4
+    module procedure normal_i4_i4_i8
+    module procedure normal_i4_i8_i4
+    module procedure normal_i4_i8_i8
+    module procedure normal_i8_i4_i4
+    module procedure normal_i8_i4_i8
+    module procedure normal_i8_i8_i4
+    module procedure normal_i8_i8_i8
   end interface
   interface ferry_basis_get_spins
     module procedure basis_get_spins_i4, basis_get_spins_i8
@@ -1592,6 +1682,118 @@ contains
     answer = c_basis_set_precision(basis, to_c_int(precision))
   end function
 
+  elemental real(c_double) function uniform_i4_i4_i4(seed, item, draw) result(number)
+    integer(i4), intent(in) :: seed
+    integer(i4), intent(in) :: item
+    integer(i4), intent(in) :: draw
+    number = c_uniform(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function uniform_i4_i4_i8(seed, item, draw) result(number)
+    integer(i4), intent(in) :: seed
+    integer(i4), intent(in) :: item
+    integer(i8), intent(in) :: draw
+    number = c_uniform(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function uniform_i4_i8_i4(seed, item, draw) result(number)
+    integer(i4), intent(in) :: seed
+    integer(i8), intent(in) :: item
+    integer(i4), intent(in) :: draw
+    number = c_uniform(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function uniform_i4_i8_i8(seed, item, draw) result(number)
+    integer(i4), intent(in) :: seed
+    integer(i8), intent(in) :: item
+    integer(i8), intent(in) :: draw
+    number = c_uniform(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function uniform_i8_i4_i4(seed, item, draw) result(number)
+    integer(i8), intent(in) :: seed
+    integer(i4), intent(in) :: item
+    integer(i4), intent(in) :: draw
+    number = c_uniform(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function uniform_i8_i4_i8(seed, item, draw) result(number)
+    integer(i8), intent(in) :: seed
+    integer(i4), intent(in) :: item
+    integer(i8), intent(in) :: draw
+    number = c_uniform(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function uniform_i8_i8_i4(seed, item, draw) result(number)
+    integer(i8), intent(in) :: seed
+    integer(i8), intent(in) :: item
+    integer(i4), intent(in) :: draw
+    number = c_uniform(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function uniform_i8_i8_i8(seed, item, draw) result(number)
+    integer(i8), intent(in) :: seed
+    integer(i8), intent(in) :: item
+    integer(i8), intent(in) :: draw
+    number = c_uniform(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function normal_i4_i4_i4(seed, item, draw) result(number)
+    integer(i4), intent(in) :: seed
+    integer(i4), intent(in) :: item
+    integer(i4), intent(in) :: draw
+    number = c_normal(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function normal_i4_i4_i8(seed, item, draw) result(number)
+    integer(i4), intent(in) :: seed
+    integer(i4), intent(in) :: item
+    integer(i8), intent(in) :: draw
+    number = c_normal(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function normal_i4_i8_i4(seed, item, draw) result(number)
+    integer(i4), intent(in) :: seed
+    integer(i8), intent(in) :: item
+    integer(i4), intent(in) :: draw
+    number = c_normal(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function normal_i4_i8_i8(seed, item, draw) result(number)
+    integer(i4), intent(in) :: seed
+    integer(i8), intent(in) :: item
+    integer(i8), intent(in) :: draw
+    number = c_normal(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function normal_i8_i4_i4(seed, item, draw) result(number)
+    integer(i8), intent(in) :: seed
+    integer(i4), intent(in) :: item
+    integer(i4), intent(in) :: draw
+    number = c_normal(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function normal_i8_i4_i8(seed, item, draw) result(number)
+    integer(i8), intent(in) :: seed
+    integer(i4), intent(in) :: item
+    integer(i8), intent(in) :: draw
+    number = c_normal(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function normal_i8_i8_i4(seed, item, draw) result(number)
+    integer(i8), intent(in) :: seed
+    integer(i8), intent(in) :: item
+    integer(i4), intent(in) :: draw
+    number = c_normal(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
+  elemental real(c_double) function normal_i8_i8_i8(seed, item, draw) result(number)
+    integer(i8), intent(in) :: seed
+    integer(i8), intent(in) :: item
+    integer(i8), intent(in) :: draw
+    number = c_normal(int(seed, i8), int(item, i8), int(draw, i8))
+  end function
+
   function ferry_fill_ptr(array, count, value, element_size, device, stream) result(answer)
     type(c_ptr), value :: array
     class(*), intent(in) :: count
@@ -1717,6 +1919,41 @@ contains
     result%struct_size = storage_size(result)/8
     answer = c_basis_check_orthonormality(basis, result)
     call pad_with_blanks(result%cause)
+  end function
+
+  function ferry_attach_ptr(pointer, device) result(answer)
+    type(c_ptr), value :: pointer
+    class(*), intent(in), optional :: device
+    integer(c_int) :: answer
+    answer = c_attach(pointer, device_or_default(device))
+  end function
+
+  function ferry_detach_ptr(pointer, flags, device) result(answer)
+    type(c_ptr), value :: pointer
+    class(*), intent(in), optional :: flags, device
+    integer(c_int) :: answer
+    answer = c_detach(pointer, to_c_int(flags), device_or_default(device))
+  end function
+
+  function ferry_get_attach_count_ptr(pointer, device) result(answer)
+    type(c_ptr), value :: pointer
+    class(*), intent(in), optional :: device
+    integer(i8) :: answer
+    answer = c_get_attach_count(pointer, device_or_default(device))
+  end function
+
+  function ferry_map_enter_all_ptr(items, device) result(answer)
+    type(ferry_map_item), intent(in) :: items(:)
+    class(*), intent(in), optional :: device
+    integer(c_int) :: answer
+    answer = c_map_enter_all(size(items, kind=i8), items, device_or_default(device))
+  end function
+
+  function ferry_map_exit_all_ptr(items, device) result(answer)
+    type(ferry_map_item), intent(in) :: items(:)
+    class(*), intent(in), optional :: device
+    integer(c_int) :: answer
+    answer = c_map_exit_all(size(items, kind=i8), items, device_or_default(device))
   end function
 
   ! The wrappers that are written by hand.
@@ -1993,40 +2230,6 @@ contains
     call check_shape(rc, 'ferry_philox: key', shape(key, i8), [2_i8])
     call check_shape(rc, 'ferry_philox: out', shape(out, i8), [4_i8])
     if (rc == FERRY_SUCCESS) rc = c_philox(counter, key, out)
-  end function
-
-  elemental real(c_double) function ferry_uniform(seed, item, draw) result(number)
-    class(*), intent(in) :: seed, item, draw
-    if (is_integer(seed) .and. is_integer(item) .and. is_integer(draw)) then
-      number = c_uniform(to_int64(seed), to_int64(item), to_int64(draw))
-    else
-      number = refuse_draw('ferry_uniform')
-    end if
-  end function
-
-  elemental real(c_double) function ferry_normal(seed, item, draw) result(number)
-    class(*), intent(in) :: seed, item, draw
-    if (is_integer(seed) .and. is_integer(item) .and. is_integer(draw)) then
-      number = c_normal(to_int64(seed), to_int64(item), to_int64(draw))
-    else
-      number = refuse_draw('ferry_normal')
-    end if
-  end function
-
-  !> Every 64-bit integer is a valid seed, even the one that equals `not_integer`.
-  pure logical function is_integer(number)
-    class(*), intent(in) :: number
-    select type (number)
-    type is (integer(i8)); is_integer = .true.
-    class default; is_integer = to_int64(number) /= not_integer
-    end select
-  end function
-
-  !> Gives NaN. Its bits are those of the status, so that no compiler can drop the call that records the message.
-  pure real(c_double) function refuse_draw(caller)
-    character(*), intent(in) :: caller
-    refuse_draw = transfer(int(c_refuse_in_pure(int(FERRY_ERROR_INVALID_ARGUMENT, c_int), &
-      caller//': seed, item and draw must be integers'//c_null_char), i8), refuse_draw)
   end function
 
   ! These repeat the C helpers, because flang cannot call a C function that returns a struct.

@@ -696,6 +696,24 @@ typedef struct ferry_orthonormality {
   char cause[1024];
 } ferry_orthonormality;
 
+/**
+ * One range of `ferry_map_enter_all` or `ferry_map_exit_all`.
+ */
+typedef struct ferry_map_item {
+  /**
+   * Its first address on the host.
+   */
+  const void *host;
+  /**
+   * Its size.
+   */
+  size_t bytes;
+  /**
+   * `FERRY_MAP_*`, as for `ferry_map_enter` or `ferry_map_exit`.
+   */
+  uint32_t flags;
+} ferry_map_item;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -1584,6 +1602,100 @@ extern int ferry_basis_get_overlap(ferry_basis basis, double *overlap, int64_t l
  * limits of `ferry_basis_get_overlap`.
  */
 extern int ferry_basis_check_orthonormality(ferry_basis basis, struct ferry_orthonormality *result);
+
+/**
+ * Attaches a pointer inside a map, as `acc_attach` does: its copy on the device then points to the device's copy of
+ * its target, which must be mapped too. `pointer` is the pointer's own address, such as `&s.x`. Attaching again
+ * raises a count. Updates and exits copy an attached pointer in neither direction.
+ */
+extern int ferry_attach(const void *pointer, int device);
+
+/**
+ * Lowers the count of an attached pointer. At 0 its copy on the device gets the host's value. `flags` is
+ * `FERRY_MAP_RELEASE` or `_DELETE`, or-ed with `_PRESENT`. The end of either map detaches the pointer too.
+ */
+extern int ferry_detach(const void *pointer, uint32_t flags, int device);
+
+/**
+ * The count of the attached pointer at this address: 0 if it is not attached, and `INT64_MAX` on the host.
+ */
+extern int64_t ferry_get_attach_count(const void *pointer, int device);
+
+/**
+ * `ferry_map_enter` for each item in turn. If one fails, every map and count is left as it was.
+ */
+extern int ferry_map_enter_all(int64_t count, const struct ferry_map_item *items, int device);
+
+/**
+ * `ferry_map_exit` for each item in turn. If one is refused or its copy fails, no map ends and no count changes.
+ */
+extern int ferry_map_exit_all(int64_t count, const struct ferry_map_item *items, int device);
+
+/**
+ * For the Fortran module: `ferry_attach`, for the pointers in `parent` that point to `component`.
+ */
+extern int ferry_fortran_attach(const struct ferry_descriptor *parent,
+                                const struct ferry_descriptor *component,
+                                const struct ferry_descriptor *device);
+
+/**
+ * For the Fortran module: `ferry_detach`.
+ */
+extern int ferry_fortran_detach(const struct ferry_descriptor *parent,
+                                const struct ferry_descriptor *component,
+                                const struct ferry_descriptor *flags,
+                                const struct ferry_descriptor *device);
+
+/**
+ * For the Fortran module: `ferry_get_attach_count`.
+ */
+extern int64_t ferry_fortran_get_attach_count(const struct ferry_descriptor *parent,
+                                              const struct ferry_descriptor *component,
+                                              const struct ferry_descriptor *device);
+
+/**
+ * For the Fortran module: `ferry_map_enter_all`.
+ */
+extern int ferry_fortran_map_enter_all(const struct ferry_descriptor *flags,
+                                       const struct ferry_descriptor *a1,
+                                       const struct ferry_descriptor *a2,
+                                       const struct ferry_descriptor *a3,
+                                       const struct ferry_descriptor *a4,
+                                       const struct ferry_descriptor *a5,
+                                       const struct ferry_descriptor *a6,
+                                       const struct ferry_descriptor *a7,
+                                       const struct ferry_descriptor *a8,
+                                       const struct ferry_descriptor *a9,
+                                       const struct ferry_descriptor *a10,
+                                       const struct ferry_descriptor *a11,
+                                       const struct ferry_descriptor *a12,
+                                       const struct ferry_descriptor *a13,
+                                       const struct ferry_descriptor *a14,
+                                       const struct ferry_descriptor *a15,
+                                       const struct ferry_descriptor *a16,
+                                       const struct ferry_descriptor *device);
+
+/**
+ * For the Fortran module: `ferry_map_exit_all`.
+ */
+extern int ferry_fortran_map_exit_all(const struct ferry_descriptor *flags,
+                                      const struct ferry_descriptor *a1,
+                                      const struct ferry_descriptor *a2,
+                                      const struct ferry_descriptor *a3,
+                                      const struct ferry_descriptor *a4,
+                                      const struct ferry_descriptor *a5,
+                                      const struct ferry_descriptor *a6,
+                                      const struct ferry_descriptor *a7,
+                                      const struct ferry_descriptor *a8,
+                                      const struct ferry_descriptor *a9,
+                                      const struct ferry_descriptor *a10,
+                                      const struct ferry_descriptor *a11,
+                                      const struct ferry_descriptor *a12,
+                                      const struct ferry_descriptor *a13,
+                                      const struct ferry_descriptor *a14,
+                                      const struct ferry_descriptor *a15,
+                                      const struct ferry_descriptor *a16,
+                                      const struct ferry_descriptor *device);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -28,7 +28,9 @@ static int8_t type_of(const CFI_cdesc_t *from) {
     return INTEGER;
   if (t == CFI_type_float || t == CFI_type_double) return REAL;
   if (t == CFI_type_float_Complex || t == CFI_type_double_Complex) return COMPLEX;
-  if (t == CFI_type_Bool) return LOGICAL;
+  /* flang borrows the int_least codes for its wider logicals. An integer has matched above. */
+  if (t == CFI_type_Bool || t == CFI_type_int_least16_t || t == CFI_type_int_least32_t || t == CFI_type_int_least64_t)
+    return LOGICAL;
   if (t == CFI_type_char) return CHARACTER;
   return t == CFI_type_cptr ? C_POINTER : STRUCT;
 }
@@ -166,4 +168,38 @@ int ferry_portable_sort_by_key(const CFI_cdesc_t *keys, const CFI_cdesc_t *value
     const CFI_cdesc_t *device, const CFI_cdesc_t *stream, const CFI_cdesc_t *count) {
   return ferry_fortran_sort_by_key(REWRITE(keys), REWRITE(values), REWRITE(key_bits), REWRITE(device),
     REWRITE(stream), REWRITE(count));
+}
+
+int ferry_portable_attach(const CFI_cdesc_t *parent, const CFI_cdesc_t *component, const CFI_cdesc_t *device) {
+  return ferry_fortran_attach(REWRITE(parent), REWRITE(component), REWRITE(device));
+}
+
+int ferry_portable_detach(const CFI_cdesc_t *parent, const CFI_cdesc_t *component, const CFI_cdesc_t *flags,
+    const CFI_cdesc_t *device) {
+  return ferry_fortran_detach(REWRITE(parent), REWRITE(component), REWRITE(flags), REWRITE(device));
+}
+
+int64_t ferry_portable_get_attach_count(const CFI_cdesc_t *parent, const CFI_cdesc_t *component,
+    const CFI_cdesc_t *device) {
+  return ferry_fortran_get_attach_count(REWRITE(parent), REWRITE(component), REWRITE(device));
+}
+
+int ferry_portable_map_enter_all(const CFI_cdesc_t *flags, const CFI_cdesc_t *a1, const CFI_cdesc_t *a2,
+    const CFI_cdesc_t *a3, const CFI_cdesc_t *a4, const CFI_cdesc_t *a5, const CFI_cdesc_t *a6,
+    const CFI_cdesc_t *a7, const CFI_cdesc_t *a8, const CFI_cdesc_t *a9, const CFI_cdesc_t *a10,
+    const CFI_cdesc_t *a11, const CFI_cdesc_t *a12, const CFI_cdesc_t *a13, const CFI_cdesc_t *a14,
+    const CFI_cdesc_t *a15, const CFI_cdesc_t *a16, const CFI_cdesc_t *device) {
+  return ferry_fortran_map_enter_all(REWRITE(flags), REWRITE(a1), REWRITE(a2), REWRITE(a3), REWRITE(a4), REWRITE(a5),
+    REWRITE(a6), REWRITE(a7), REWRITE(a8), REWRITE(a9), REWRITE(a10), REWRITE(a11), REWRITE(a12), REWRITE(a13),
+    REWRITE(a14), REWRITE(a15), REWRITE(a16), REWRITE(device));
+}
+
+int ferry_portable_map_exit_all(const CFI_cdesc_t *flags, const CFI_cdesc_t *a1, const CFI_cdesc_t *a2,
+    const CFI_cdesc_t *a3, const CFI_cdesc_t *a4, const CFI_cdesc_t *a5, const CFI_cdesc_t *a6,
+    const CFI_cdesc_t *a7, const CFI_cdesc_t *a8, const CFI_cdesc_t *a9, const CFI_cdesc_t *a10,
+    const CFI_cdesc_t *a11, const CFI_cdesc_t *a12, const CFI_cdesc_t *a13, const CFI_cdesc_t *a14,
+    const CFI_cdesc_t *a15, const CFI_cdesc_t *a16, const CFI_cdesc_t *device) {
+  return ferry_fortran_map_exit_all(REWRITE(flags), REWRITE(a1), REWRITE(a2), REWRITE(a3), REWRITE(a4), REWRITE(a5),
+    REWRITE(a6), REWRITE(a7), REWRITE(a8), REWRITE(a9), REWRITE(a10), REWRITE(a11), REWRITE(a12), REWRITE(a13),
+    REWRITE(a14), REWRITE(a15), REWRITE(a16), REWRITE(device));
 }

@@ -5,7 +5,7 @@
 //! `initial(value)` gives its default value.
 #![allow(non_camel_case_types, reason = "these are the C names")]
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 
 /// A queue of work on one device, or `FERRY_SYNC`.
 pub type ferry_stream = i64;
@@ -94,6 +94,18 @@ pub struct ferry_arg {
     pub bytes: u64,
     /// The value's bits, or the address.
     pub bits: u64,
+}
+
+/// One range of `ferry_map_enter_all` or `ferry_map_exit_all`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ferry_map_item {
+    /// Its first address on the host.
+    pub host: *const c_void,
+    /// Its size.
+    pub bytes: usize,
+    /// `FERRY_MAP_*`, as for `ferry_map_enter` or `ferry_map_exit`.
+    pub flags: u32,
 }
 
 /// The properties of a device.

@@ -860,4 +860,160 @@ unsafe extern "C" {
     /// order of components. It runs on the host, in a time that grows as `mo_num * ao_num^2`, within the
     /// limits of `ferry_basis_get_overlap`.
     pub fn ferry_basis_check_orthonormality(basis: ferry_basis, result: *mut ferry_orthonormality) -> c_int;
+
+    /// Attaches a pointer inside a map, as `acc_attach` does: its copy on the device then points to the device's copy of
+    /// its target, which must be mapped too. `pointer` is the pointer's own address, such as `&s.x`. Attaching again
+    /// raises a count. Updates and exits copy an attached pointer in neither direction.
+    pub fn ferry_attach(pointer: *const c_void, device: c_int) -> c_int;
+
+    /// Lowers the count of an attached pointer. At 0 its copy on the device gets the host's value. `flags` is
+    /// `FERRY_MAP_RELEASE` or `_DELETE`, or-ed with `_PRESENT`. The end of either map detaches the pointer too.
+    pub fn ferry_detach(pointer: *const c_void, #[optional] flags: u32, device: c_int) -> c_int;
+
+    /// The count of the attached pointer at this address: 0 if it is not attached, and `INT64_MAX` on the host.
+    pub fn ferry_get_attach_count(pointer: *const c_void, device: c_int) -> i64;
+
+    /// `ferry_map_enter` for each item in turn. If one fails, every map and count is left as it was.
+    pub fn ferry_map_enter_all(
+        #[len_of(items)] count: i64,
+        #[host_array] items: *const ferry_map_item,
+        device: c_int,
+    ) -> c_int;
+
+    /// `ferry_map_exit` for each item in turn. If one is refused or its copy fails, no map ends and no count changes.
+    pub fn ferry_map_exit_all(
+        #[len_of(items)] count: i64,
+        #[host_array] items: *const ferry_map_item,
+        device: c_int,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_attach`, for the pointers in `parent` that point to `component`.
+    pub fn ferry_fortran_attach(
+        #[array] parent: *const ferry_descriptor,
+        #[array] component: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_detach`.
+    pub fn ferry_fortran_detach(
+        #[array] parent: *const ferry_descriptor,
+        #[array] component: *const ferry_descriptor,
+        #[optional] flags: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_get_attach_count`.
+    pub fn ferry_fortran_get_attach_count(
+        #[array] parent: *const ferry_descriptor,
+        #[array] component: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+    ) -> i64;
+
+    /// For the Fortran module: `ferry_map_enter_all`.
+    pub fn ferry_fortran_map_enter_all(
+        flags: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a1: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a2: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a3: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a4: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a5: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a6: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a7: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a8: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a9: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a10: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a11: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a12: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a13: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a14: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a15: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a16: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+    ) -> c_int;
+
+    /// For the Fortran module: `ferry_map_exit_all`.
+    pub fn ferry_fortran_map_exit_all(
+        flags: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a1: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a2: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a3: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a4: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a5: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a6: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a7: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a8: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a9: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a10: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a11: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a12: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a13: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a14: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a15: *const ferry_descriptor,
+        #[array]
+        #[optional]
+        a16: *const ferry_descriptor,
+        device: *const ferry_descriptor,
+    ) -> c_int;
 }

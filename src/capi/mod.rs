@@ -3,6 +3,7 @@
 mod array_form;
 mod assignment;
 mod calls;
+mod component;
 mod convert;
 pub(crate) mod declarations;
 mod descriptor;

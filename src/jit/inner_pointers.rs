@@ -62,8 +62,8 @@ impl InnerPointerCheck {
             let Some((member, address)) = found else { continue };
             let text = format!(
                 "kernel {}: {name}{member} holds {address:#x}, which {device} cannot reach: a map copies a pointer, and not \
-                 what it points to. Pass that array as a parameter of its own, or map it and store what ferry_get_mapped_ptr \
-                 gives in the device's copy of {name}",
+                 what it points to. Map that array and call ferry_attach on the pointer, or pass the array as a parameter of its \
+                 own",
                 kernel.name
             );
             if device.checking {

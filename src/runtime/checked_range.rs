@@ -27,6 +27,12 @@ impl CheckedRange {
         Self { address, allocation: None, kind: None }
     }
 
+    /// The part that starts `offset` bytes on.
+    #[inline]
+    pub(super) fn at(&self, offset: usize) -> Self {
+        Self { address: self.address + offset, allocation: self.allocation.clone(), kind: self.kind }
+    }
+
     #[inline]
     pub(crate) fn pending(&self) -> Option<&PendingWork> {
         self.allocation.as_ref().map(|allocation| &allocation.pending)

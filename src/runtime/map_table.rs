@@ -9,9 +9,11 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 
 use super::allocation::Allocation;
+use super::attachments::TargetId;
 use super::device::PerDevice;
 use super::pool::Buffer;
 use super::stale::{self, StaleCheck};
+use super::streams::STREAMS;
 use super::{CheckedRange, Device, Pointer, Span};
 use crate::base::error::{Error, Result, error, fail};
 
@@ -36,12 +38,18 @@ struct Entry {
 }
 
 pub(super) struct Mapping {
+    /// The device whose table it is in. Associated memory may belong to another.
+    pub(super) device: &'static Device,
     pub(super) count: i64,
     /// The device address of the entry's first byte.
     pub(super) address: usize,
     pub(super) memory: Memory,
     /// This is made when there is something to remember.
     pub(super) stale_check: Option<Box<StaleCheck>>,
+    /// Whether a pointer inside it has ever been attached.
+    pub(super) is_parent: bool,
+    /// It is set once a pointer into it has been attached.
+    pub(super) as_target: Option<TargetId>,
 }
 
 pub(super) enum Memory {
@@ -50,6 +58,39 @@ pub(super) enum Memory {
 }
 
 impl Mapping {
+    pub(super) fn new(device: &'static Device, count: i64, address: usize, memory: Memory) -> Self {
+        Self { device, count, address, memory, stale_check: None, is_parent: false, as_target: None }
+    }
+
+    /// Waits for the work that may use the map. Any kernel on the device may have come to a target through a pointer.
+    #[inline]
+    pub(super) fn wait_until_unused(&self) {
+        if self.as_target.is_some() {
+            STREAMS.of_device(self.device).for_each(|stream| stream.drain());
+        }
+        self.allocation().wait_until_unused();
+    }
+
+    /// Like [`Self::wait_until_unused`], but it reports a failure of that work.
+    pub(super) fn finish_work(&self) -> Result<()> {
+        if self.as_target.is_some() {
+            STREAMS.of_device(self.device).try_for_each(|stream| stream.wait())?;
+        }
+        self.allocation().finish_work()
+    }
+
+    /// Detaches the pointers into the map, and forgets those inside it. It is about to end, and no work is using it.
+    #[inline]
+    pub(super) fn end_attachments(&self, entry: Span) -> Result<()> {
+        if let Some(target) = self.as_target {
+            self.device.attachments().end_target(target, self.device)?;
+        }
+        if self.is_parent {
+            self.device.attachments().end_parent(entry);
+        }
+        Ok(())
+    }
+
     pub(super) fn allocation(&self) -> &Arc<Allocation> {
         match &self.memory {
             Memory::Own(buffer) => buffer.allocation(),

@@ -8,9 +8,9 @@ use super::map_table::{INFINITE, Mapping, Memory, partly_mapped};
 use super::pool::Buffer;
 use super::stale::StaleCheck;
 use super::streams::Destination;
-use super::{CheckedRange, Device, Pointer, Section, Span, access, copy, device, guards};
+use super::{CheckedRange, Device, Pointer, Section, Span, access, copy, device, gaps, guards};
 use crate::backend::{Axis, MemoryKind, Transfer};
-use crate::base::error::{Error, Result, error, fail, print_line};
+use crate::base::error::{Error, Result, error, fail, print_line, try_filled};
 use crate::base::types::*;
 
 /// A map's address on the device is as far from a multiple of this as the host's is, so every number in it is aligned.
@@ -23,7 +23,7 @@ pub(crate) enum Direction {
 }
 
 impl Mapping {
-    /// Copies a section that lies inside the entry.
+    /// Copies a section that lies inside the entry, apart from the attached pointers in it.
     ///
     /// # Safety
     /// The section is valid host memory until the copy has finished.
@@ -34,16 +34,20 @@ impl Mapping {
         direction: Direction,
         destination: &Destination,
     ) -> Result<()> {
-        let host = device::host();
-        let span = section.lowest.span(0, section.span_bytes)?;
-        let on_host = (host, &access::check(host, section.lowest.name, span, direction == Direction::From)?);
-        let on_device = (self.allocation().device, &self.on_device(entry, span.start));
-        let (dst, src) = if direction == Direction::To { (on_device, on_host) } else { (on_host, on_device) };
-        let axes = section.axes.iter().map(|&(count, stride)| Axis { count, dst_stride: stride, src_stride: stride });
-        // SAFETY: the caller vouches for the host's side, and the device's side is a copy of the entry.
-        unsafe {
-            copy::run(destination, dst, src, |dst, src| Transfer::strided(dst, src, section.element_size, axes))
-        }?;
+        let (host, span) = (device::host(), section.lowest.span(0, section.span_bytes)?);
+        let on_host = access::check(host, section.lowest.name, span, direction == Direction::From)?;
+        let parts = if self.is_parent { self.without_pointers(section, span, direction)? } else { None };
+        for part in parts.as_deref().unwrap_or(std::slice::from_ref(section)) {
+            let offset = part.lowest.address() - span.start;
+            let (on_host, on_device) = (on_host.at(offset), self.on_device(entry, span.start + offset));
+            let (on_host, on_device) = ((host, &on_host), (self.allocation().device, &on_device));
+            let (dst, src) = if direction == Direction::To { (on_device, on_host) } else { (on_host, on_device) };
+            let axes = part.axes.iter().map(|&(count, stride)| Axis { count, dst_stride: stride, src_stride: stride });
+            // SAFETY: the caller vouches for the host's side, and the device's side is a copy of the entry.
+            unsafe {
+                copy::run(destination, dst, src, |dst, src| Transfer::strided(dst, src, part.element_size, axes))
+            }?;
+        }
         match &mut self.stale_check {
             Some(stale_check) if destination.is_queued() => stale_check.forget_contents(),
             // SAFETY: the section lies inside the entry, and has just been copied.
@@ -52,26 +56,53 @@ impl Mapping {
         }
         Ok(())
     }
+
+    #[cold]
+    fn without_pointers(&self, section: &Section, span: Span, direction: Direction) -> Result<Option<Vec<Section>>> {
+        let attachments = self.device.attachments();
+        let skipped = || attachments.within(span).filter(|&(_, count)| count > 0 || direction == Direction::From);
+        let mut pointers = try_filled(0..0, skipped().count(), "a copy around attached pointers")?;
+        pointers.iter_mut().zip(skipped()).for_each(|(slot, (pointer, _))| *slot = pointer);
+        drop(attachments);
+        pointers.dedup_by(|inner, outer| inner.end <= outer.end);
+        gaps::without_pointers(section, &pointers)
+    }
+
+    /// Copies a range inside the entry, after the work that may use the map, and waits.
+    ///
+    /// # Safety
+    /// The range is valid host memory.
+    unsafe fn copy_when_unused(
+        &mut self,
+        entry: Span,
+        host: Pointer,
+        bytes: usize,
+        direction: Direction,
+    ) -> Result<()> {
+        match direction {
+            Direction::To => self.wait_until_unused(),
+            Direction::From => self.finish_work()?,
+        }
+        // SAFETY: the caller's promise, and the copy ends here.
+        unsafe { self.copy(entry, &Section::bytes(host, bytes), direction, &Destination::now(self.device)) }
+    }
 }
 
 impl Device {
+    /// Returns whether it made a new map.
+    ///
     /// # Safety
     /// `host` has `bytes` readable bytes.
-    pub(crate) unsafe fn map_enter(&'static self, host: Pointer, bytes: usize, flags: u32) -> Result<()> {
-        check_flags(
-            flags,
-            FERRY_MAP_TOFROM | FERRY_MAP_ALWAYS | FERRY_MAP_PRESENT,
-            "ALLOC, TO, FROM or TOFROM, or-ed with ALWAYS and PRESENT",
-        )?;
-        let Some(span) = self.span_to_map(host, bytes)? else { return Ok(()) };
+    pub(crate) unsafe fn map_enter(&'static self, host: Pointer, bytes: usize, flags: u32) -> Result<bool> {
+        check_enter_flags(flags)?;
+        let Some(span) = self.span_to_map(host, bytes)? else { return Ok(false) };
         let (section, now) = (Section::bytes(host, bytes), Destination::now(self));
         let has = |flag| flags & flag != 0;
         loop {
             let raised = self.maps().with_mapping(host.name, span, |entry, mapping| {
                 if has(FERRY_MAP_TO) && has(FERRY_MAP_ALWAYS) {
-                    mapping.allocation().wait_until_unused();
-                    // SAFETY: the caller vouches for the range, and the copy ends here.
-                    unsafe { mapping.copy(entry, &section, Direction::To, &now) }?;
+                    // SAFETY: the caller's promise.
+                    unsafe { mapping.copy_when_unused(entry, host, bytes, Direction::To) }?;
                 } else if let Some(stale_check) =
                     mapping.stale_check.as_mut().filter(|_| has(FERRY_MAP_TOFROM) && !has(FERRY_MAP_PRESENT))
                 {
@@ -82,7 +113,7 @@ impl Device {
                 Ok(())
             })?;
             if raised.is_some() {
-                return Ok(());
+                return Ok(false);
             }
             if has(FERRY_MAP_PRESENT) {
                 return Err(self.not_present(host.name, span));
@@ -94,7 +125,7 @@ impl Device {
                 let skew = span.start % ALIGNMENT;
                 let buffer = Buffer::new(self, skew + bytes)?;
                 let address = buffer.allocation().start + skew;
-                let mut mapping = Mapping { count: 1, address, memory: Memory::Own(buffer), stale_check: None };
+                let mut mapping = Mapping::new(self, 1, address, Memory::Own(buffer));
                 if has(FERRY_MAP_TO) {
                     // SAFETY: the caller vouches for the range, and the copy ends here.
                     unsafe { mapping.copy(span, &section, Direction::To, &now) }?;
@@ -104,7 +135,7 @@ impl Device {
                 Ok(mapping)
             })?;
             if made {
-                return Ok(());
+                return Ok(true);
             }
         }
     }
@@ -112,27 +143,21 @@ impl Device {
     /// # Safety
     /// `host` has `bytes` bytes, which nothing else uses meanwhile.
     pub(crate) unsafe fn map_exit(&'static self, host: Pointer, bytes: usize, flags: u32) -> Result<()> {
-        let has = |flag| flags & flag != 0;
-        let every_flag = 2 * FERRY_MAP_PRESENT - 1;
-        let allowed = if has(FERRY_MAP_RELEASE) { every_flag & !FERRY_MAP_FROM } else { every_flag };
-        check_flags(flags, allowed, "ALLOC, TO, FROM, TOFROM, RELEASE or DELETE, or-ed with ALWAYS and PRESENT")?;
+        check_exit_flags(flags)?;
         let Some(span) = self.span_to_map(host, bytes)? else { return Ok(()) };
         let lowered = self.maps().with_entry(span, |entry, state| {
             let Some(mapping) = state.as_mut().filter(|_| entry.holds(span)) else {
                 return Err(partly_mapped(host.name, span, entry));
             };
-            let count = match mapping.count {
-                INFINITE => INFINITE,
-                _ if has(FERRY_MAP_DELETE) => 0,
-                count => count - 1,
-            };
-            let copies = has(FERRY_MAP_FROM) && (count == 0 || has(FERRY_MAP_ALWAYS));
-            if copies {
-                mapping.allocation().finish_work()?;
-                // SAFETY: the caller vouches for the range, and the copy ends here.
-                unsafe { mapping.copy(entry, &Section::bytes(host, bytes), Direction::From, &Destination::now(self)) }?;
+            let count = count_after_exit(mapping.count, flags);
+            if exit_copies(count, flags) {
+                // SAFETY: the caller's promise.
+                unsafe { mapping.copy_when_unused(entry, host, bytes, Direction::From) }?;
             } else if count == 0 {
-                mapping.allocation().wait_until_unused();
+                mapping.wait_until_unused();
+            }
+            if count == 0 {
+                mapping.end_attachments(entry)?;
             }
             mapping.count = count;
             match state.take_if(|_| count == 0) {
@@ -141,6 +166,17 @@ impl Device {
             }
         })?;
         self.unless_required(lowered, host.name, span, flags)
+    }
+
+    /// Copies a range if it is mapped, after the work that may use its map, and waits.
+    ///
+    /// # Safety
+    /// The range is valid host memory.
+    pub(super) unsafe fn copy_when_unused(&self, host: Pointer, bytes: usize, direction: Direction) -> Result<()> {
+        let Some(span) = self.span_to_map(host, bytes)? else { return Ok(()) };
+        // SAFETY: the caller's promise.
+        let copy = |entry, mapping: &mut Mapping| unsafe { mapping.copy_when_unused(entry, host, bytes, direction) };
+        self.maps().with_mapping(host.name, span, copy).map(drop)
     }
 
     /// # Safety
@@ -192,7 +228,7 @@ impl Device {
             .unwrap_or_else(|| Arc::new(Allocation::foreign(self, kind.unwrap_or(MemoryKind::Pinned), target)));
         let fill = || {
             allocation.associations.fetch_add(1, Ordering::AcqRel);
-            Ok(Mapping { count: INFINITE, address, memory: Memory::Associated(allocation.clone()), stale_check: None })
+            Ok(Mapping::new(self, INFINITE, address, Memory::Associated(allocation.clone())))
         };
         let is_repeat = |entry: Span, mapping: &mut Mapping| {
             if mapping.count == INFINITE && mapping.on_device(entry, span.start).address == address {
@@ -218,14 +254,16 @@ impl Device {
                     "{name} is inside the map {entry}; pass the address at which it starts"
                 );
             }
-            let Some(mapping) = state.take_if(|mapping| mapping.count == INFINITE) else {
+            let Some(mapping) = state.as_mut().filter(|mapping| mapping.count == INFINITE) else {
                 fail!(
                     FERRY_ERROR_INVALID_ARGUMENT,
                     "{name} {entry} was mapped, not associated; end it with ferry_map_exit"
                 );
             };
-            mapping.allocation().wait_until_unused();
+            mapping.wait_until_unused();
+            mapping.end_attachments(entry)?;
             mapping.allocation().associations.fetch_sub(1, Ordering::AcqRel);
+            *state = None;
             Ok(())
         })?;
         ended.ok_or_else(|| error!(FERRY_ERROR_NOT_PRESENT, "{name} ({:#x}) is not associated on {self}", span.start))
@@ -243,12 +281,12 @@ impl Device {
 
     /// `None` where there is nothing to do: on the host, and for no bytes.
     #[inline]
-    fn span_to_map(&self, host: Pointer, bytes: usize) -> Result<Option<Span>> {
+    pub(super) fn span_to_map(&self, host: Pointer, bytes: usize) -> Result<Option<Span>> {
         if bytes == 0 { Ok(None) } else { host.span(0, bytes).map(|span| (!self.is_host).then_some(span)) }
     }
 
     /// A step that found no map is no error, unless the flags ask for one.
-    fn unless_required(&self, step: Option<()>, name: &str, span: Span, flags: u32) -> Result<()> {
+    pub(super) fn unless_required(&self, step: Option<()>, name: &str, span: Span, flags: u32) -> Result<()> {
         if step.is_none() && flags & FERRY_MAP_PRESENT != 0 { Err(self.not_present(name, span)) } else { Ok(()) }
     }
 
@@ -259,9 +297,37 @@ impl Device {
 }
 
 #[inline]
-fn check_flags(flags: u32, allowed: u32, accepted: &str) -> Result<()> {
+pub(super) fn check_flags(flags: u32, allowed: u32, accepted: &str) -> Result<()> {
     if flags & !allowed != 0 {
         fail!(FERRY_ERROR_INVALID_ARGUMENT, "flags is {flags:#x}; this call takes FERRY_MAP_{accepted}");
     }
     Ok(())
+}
+
+#[inline]
+pub(super) fn check_enter_flags(flags: u32) -> Result<()> {
+    let allowed = FERRY_MAP_TOFROM | FERRY_MAP_ALWAYS | FERRY_MAP_PRESENT;
+    check_flags(flags, allowed, "ALLOC, TO, FROM or TOFROM, or-ed with ALWAYS and PRESENT")
+}
+
+#[inline]
+pub(super) fn check_exit_flags(flags: u32) -> Result<()> {
+    let every_flag = 2 * FERRY_MAP_PRESENT - 1;
+    let allowed = if flags & FERRY_MAP_RELEASE != 0 { every_flag & !FERRY_MAP_FROM } else { every_flag };
+    check_flags(flags, allowed, "ALLOC, TO, FROM, TOFROM, RELEASE or DELETE, or-ed with ALWAYS and PRESENT")
+}
+
+#[inline]
+pub(super) fn count_after_exit(count: i64, flags: u32) -> i64 {
+    match count {
+        INFINITE => INFINITE,
+        _ if flags & FERRY_MAP_DELETE != 0 => 0,
+        _ => count - 1,
+    }
+}
+
+/// Whether an exit that leaves this count copies to the host.
+#[inline]
+pub(super) fn exit_copies(count: i64, flags: u32) -> bool {
+    flags & FERRY_MAP_FROM != 0 && (count == 0 || flags & FERRY_MAP_ALWAYS != 0)
 }

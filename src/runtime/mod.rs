@@ -2,15 +2,19 @@
 
 pub(crate) mod access;
 pub(crate) mod allocation;
+mod attach;
+pub(crate) mod attachments;
 pub(crate) mod backends;
 pub(crate) mod checked_range;
 pub(crate) mod copy;
 pub(crate) mod device;
 pub(crate) mod events;
 pub(crate) mod float_traps;
+mod gaps;
 pub(crate) mod guards;
 pub(crate) mod handles;
 mod lifetime;
+pub(crate) mod map_lists;
 pub(crate) mod map_table;
 pub(crate) mod maps;
 mod overlap;

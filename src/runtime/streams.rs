@@ -26,6 +26,12 @@ pub(crate) struct Stream {
     pub(super) timeline: profile::Timeline,
 }
 
+impl Handles<Stream> {
+    pub(crate) fn of_device(&self, device: &Device) -> impl Iterator<Item = Arc<Stream>> {
+        self.all().into_iter().filter(|stream| stream.device.is(device))
+    }
+}
+
 impl Stream {
     pub(crate) fn create(device: &'static Device) -> Result<ferry_stream> {
         crate::base::headroom::ensure(0, "a stream")?;

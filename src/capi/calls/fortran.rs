@@ -18,7 +18,7 @@ use crate::runtime::maps::Direction;
 use crate::runtime::streams::{Destination, STREAMS};
 use crate::runtime::{Device, Pointer, Section, runtime};
 
-fn device_or_default(device: &Optional) -> Result<&'static Device> {
+pub(super) fn device_or_default(device: &Optional) -> Result<&'static Device> {
     device.integer()?.map_or_else(|| runtime()?.default_device(), numbered)
 }
 
@@ -37,7 +37,7 @@ fn section(array: &Optional, count: Option<&Optional>) -> Result<Section> {
     array.required()?.section(count.map(Optional::integer).transpose()?.flatten())
 }
 
-fn whole(array: &Optional, count: Option<&Optional>) -> Result<(Pointer, usize)> {
+pub(super) fn whole(array: &Optional, count: Option<&Optional>) -> Result<(Pointer, usize)> {
     let section = section(array, count)?;
     Ok((section.lowest, section.contiguous()?))
 }

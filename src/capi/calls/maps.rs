@@ -56,7 +56,7 @@ pub(crate) fn ferry_target_disassociate_ptr(host: Pointer, device: c_int) -> Res
 }
 
 pub(crate) unsafe fn ferry_map_enter(host: Pointer, bytes: usize, flags: u32, device: c_int) -> Result<()> {
-    numbered(device)?.map_enter(host, bytes, flags)
+    numbered(device)?.map_enter(host, bytes, flags).map(drop)
 }
 
 pub(crate) unsafe fn ferry_map_exit(host: Pointer, bytes: usize, flags: u32, device: c_int) -> Result<()> {

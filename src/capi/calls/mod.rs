@@ -14,12 +14,14 @@ mod memory;
 mod orbitals;
 mod random;
 mod streams;
+mod structures;
 mod system;
 
 use std::ffi::{c_char, c_int};
 
 pub(super) use self::{
-    arrays::*, devices::*, fortran::*, kernels::*, maps::*, memory::*, orbitals::*, random::*, streams::*, system::*,
+    arrays::*, devices::*, fortran::*, kernels::*, maps::*, memory::*, orbitals::*, random::*, streams::*,
+    structures::*, system::*,
 };
 use crate::base::error::Result;
 use crate::runtime::{Device, runtime};

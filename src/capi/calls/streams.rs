@@ -67,7 +67,7 @@ pub(crate) fn ferry_stream_wait_event(stream: ferry_stream, awaited: ferry_event
 
 pub(crate) fn ferry_device_wait(device: c_int) -> Result<()> {
     let device = numbered(device)?;
-    STREAMS.all().iter().filter(|stream| stream.device.is(device)).try_for_each(|stream| stream.wait())?;
+    STREAMS.of_device(device).try_for_each(|stream| stream.wait())?;
     device.gpu.map_or(Ok(()), |gpu| gpu.check_health())
 }
 

@@ -1,5 +1,6 @@
 //! include/ferry.F90. A procedure that templates/ferry.F90 defines by hand is not generated.
 
+mod draws;
 mod interfaces;
 mod layout;
 mod types;
@@ -32,6 +33,10 @@ pub fn generate(api: &Api) -> String {
         public.push(format!("public :: {name}"));
         if call.is_array_form() {
             array_forms.extend(interfaces::interface(api, call, &name));
+        } else if draws::NAMES.contains(&name.as_str()) {
+            let wrapper = draws::wrapper(&name, &c_name);
+            generics.extend(wrapper.generic_interface);
+            procedures.extend(wrapper.functions);
         } else if is_in_template(&name) {
             if TEMPLATE.contains(&format!("{c_name}(")) && !is_in_template(&c_name) {
                 wrapped.extend(interfaces::interface(api, call, &c_name));

@@ -51,8 +51,9 @@ pub fn derived_type(api: &Api, structure: &Struct) -> Vec<String> {
         let initial = field.marks.get("initial").or(is_sequence.then_some(zero));
         format!("{declared} :: {}{}", field.name, initial.map(|value| format!(" = {value}")).unwrap_or_default())
     };
-    // Users never see a struct of pointers: a wrapper in the template fills it from their arrays.
-    let access = if structure.fields.iter().any(|field| field.pointee().is_some()) { "private" } else { "public" };
+    // Users never see a struct of typed pointers: a wrapper in the template fills it from their arrays.
+    let is_typed_pointer = |field: &Variable| field.pointee().is_some_and(|pointee| pointee != "c_void");
+    let access = if structure.fields.iter().any(is_typed_pointer) { "private" } else { "public" };
     let first = format!("type, {}{access} :: {}", if is_sequence { "" } else { "bind(C), " }, structure.name);
     let body = is_sequence.then(|| "sequence".into()).into_iter().chain(structure.fields.iter().map(component));
     [vec![String::new()], block(first, body, "end type")].concat()

@@ -62,11 +62,6 @@ module ferry
       import
       integer(i8), value :: seed, item, draw
     end function
-    pure integer(c_int) function c_refuse_in_pure(status, message) bind(C, name='ferry_fortran_refuse')
-      import
-      integer(c_int), value :: status
-      character(kind=c_char), intent(in) :: message(*)
-    end function
 @wrapped calls
   end interface
 
@@ -483,40 +478,6 @@ contains
     call check_shape(rc, 'ferry_philox: key', shape(key, i8), [2_i8])
     call check_shape(rc, 'ferry_philox: out', shape(out, i8), [4_i8])
     if (rc == FERRY_SUCCESS) rc = c_philox(counter, key, out)
-  end function
-
-  elemental real(c_double) function ferry_uniform(seed, item, draw) result(number)
-    class(*), intent(in) :: seed, item, draw
-    if (is_integer(seed) .and. is_integer(item) .and. is_integer(draw)) then
-      number = c_uniform(to_int64(seed), to_int64(item), to_int64(draw))
-    else
-      number = refuse_draw('ferry_uniform')
-    end if
-  end function
-
-  elemental real(c_double) function ferry_normal(seed, item, draw) result(number)
-    class(*), intent(in) :: seed, item, draw
-    if (is_integer(seed) .and. is_integer(item) .and. is_integer(draw)) then
-      number = c_normal(to_int64(seed), to_int64(item), to_int64(draw))
-    else
-      number = refuse_draw('ferry_normal')
-    end if
-  end function
-
-  !> Every 64-bit integer is a valid seed, even the one that equals `not_integer`.
-  pure logical function is_integer(number)
-    class(*), intent(in) :: number
-    select type (number)
-    type is (integer(i8)); is_integer = .true.
-    class default; is_integer = to_int64(number) /= not_integer
-    end select
-  end function
-
-  !> Gives NaN. Its bits are those of the status, so that no compiler can drop the call that records the message.
-  pure real(c_double) function refuse_draw(caller)
-    character(*), intent(in) :: caller
-    refuse_draw = transfer(int(c_refuse_in_pure(int(FERRY_ERROR_INVALID_ARGUMENT, c_int), &
-      caller//': seed, item and draw must be integers'//c_null_char), i8), refuse_draw)
   end function
 
   ! These repeat the C helpers, because flang cannot call a C function that returns a struct.

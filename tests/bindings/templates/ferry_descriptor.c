@@ -28,7 +28,9 @@ static int8_t type_of(const CFI_cdesc_t *from) {
     return INTEGER;
   if (t == CFI_type_float || t == CFI_type_double) return REAL;
   if (t == CFI_type_float_Complex || t == CFI_type_double_Complex) return COMPLEX;
-  if (t == CFI_type_Bool) return LOGICAL;
+  /* flang borrows the int_least codes for its wider logicals. An integer has matched above. */
+  if (t == CFI_type_Bool || t == CFI_type_int_least16_t || t == CFI_type_int_least32_t || t == CFI_type_int_least64_t)
+    return LOGICAL;
   if (t == CFI_type_char) return CHARACTER;
   return t == CFI_type_cptr ? C_POINTER : STRUCT;
 }

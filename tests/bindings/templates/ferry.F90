@@ -505,8 +505,8 @@ contains
     integer(i8) :: bytes
     ! A size that is negative or too large becomes one that the launch refuses.
     bytes = -1
-    if (to_int64(count) >= 0 .and. to_int64(count) <= huge(0_i8)/max(1, to_c_int(element_bytes))) &
-      bytes = to_int64(count)*max(0, to_c_int(element_bytes))
+    if (to_int64(count) >= 0 .and. to_int64(count) <= huge(0_i8)/max(1_c_int, to_c_int(element_bytes))) &
+      bytes = to_int64(count)*max(0_c_int, to_c_int(element_bytes))
     arg = ferry_arg(FERRY_KIND_STRUCT_ARRAY, to_c_int(element_bytes), bytes, transfer(ptr, 0_i8))
   end function
 

@@ -31,6 +31,9 @@ static int8_t type_of(const CFI_cdesc_t *from) {
   /* flang borrows the int_least codes for its wider logicals. An integer has matched above. */
   if (t == CFI_type_Bool || t == CFI_type_int_least16_t || t == CFI_type_int_least32_t || t == CFI_type_int_least64_t)
     return LOGICAL;
+#ifdef CFI_type_Logical
+  if ((t & CFI_type_mask) == CFI_type_Logical) return LOGICAL;
+#endif
   if (t == CFI_type_char) return CHARACTER;
   return t == CFI_type_cptr ? C_POINTER : STRUCT;
 }

@@ -1,4 +1,4 @@
-//! The one rule, for copies and kernels alike, on whether a device can access a range.
+//! Decides whether a device can access a range. Copies and kernels use the same rule.
 //!
 //! On AMD a bad address aborts the process, so these checks are the only defence.
 
@@ -9,7 +9,7 @@ use super::{CheckedRange, Device, Pointer, Span, device, pageable, read_only};
 use crate::backend::MemoryKind;
 use crate::base::error::{Error, Result, error, fail};
 
-/// Whether `span` is the user's own memory on the host, as this thread has already found. It takes no lock.
+/// Whether this thread has already found `span` to be plain host memory. It takes no lock.
 #[inline(always)]
 pub(crate) fn is_known_plain(span: Span, writes: bool) -> bool {
     Allocation::known_absent(span.anchor) && (!writes || read_only::known_writable(span))
@@ -58,11 +58,11 @@ fn in_own_allocation(
         );
     }
     check_inside(name, span, allocation.span())?;
-    let shared = allocation.is_host_memory() && device.is_host;
-    // One vendor's devices all reach its managed and pinned memory.
-    let siblings =
+    let is_for_the_host = allocation.is_host_memory() && device.is_host;
+    // One vendor's devices can all access its managed and pinned memory.
+    let is_same_vendor =
         || allocation.is_host_memory() && device.gpu.zip(allocation.device.gpu).is_some_and(|(a, b)| a.same_vendor(b));
-    if allocation.device.is(device) || shared || siblings() {
+    if allocation.device.is(device) || is_for_the_host || is_same_vendor() {
         return Ok(CheckedRange::in_allocation(span.start, allocation));
     }
     if allocation.is_host_memory() {
@@ -85,6 +85,7 @@ fn plain_host(device: &Device, name: &str, span: Span, writes: bool) -> Result<C
     Ok(CheckedRange::plain(span.start))
 }
 
+/// Checks memory that ferry did not allocate.
 fn foreign(device: &'static Device, name: &str, span: Span, writes: bool) -> Result<CheckedRange> {
     if let Some(allocation) = device.registry().containing(span.anchor) {
         check_inside(name, span, allocation.span())?;

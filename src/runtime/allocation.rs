@@ -1,4 +1,4 @@
-//! One piece of memory that ferry knows, and the ledger of those that it allocated.
+//! An allocation that ferry knows, and the table of those that it made itself.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,20 +12,21 @@ use super::{Device, Span, shared_streams};
 use crate::backend::MemoryKind;
 use crate::base::error::{Result, fail};
 
-/// Every allocation of every device, idle ones too, by first address. All share one address space.
+/// The allocations of every device, including idle ones, keyed by first address. All devices share one address space.
 static ALLOCATIONS: RwLock<BTreeMap<usize, Arc<Allocation>>> = RwLock::new(BTreeMap::new());
-/// How many blocks have entered the ledger. It changes only under the ledger's lock.
+/// How many allocations have ever entered the table. It changes only under the table's lock.
 static CREATED: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
-    /// Stretches between blocks, where the user's own arrays are.
+    /// Address ranges between ferry's allocations, where this thread has found the program's own arrays.
     static GAPS: Recent = const { Recent::new() };
 }
 
-/// Who holds a block.
+/// Who holds an allocation.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub(crate) enum Owner {
+    /// It is idle in the pool, or on its way back to the driver.
     Nobody,
     User,
     /// A map or a basis.
@@ -38,20 +39,22 @@ pub(crate) struct Allocation {
     /// The address that users see.
     pub(crate) start: usize,
     pub(super) capacity: usize,
-    /// Bytes on each side of the capacity, under `FERRY_CHECK`.
+    /// The size of the guard zone on each side of the capacity. It is 0 without `FERRY_CHECK`.
     pub(super) guard: usize,
-    /// Whether dropping the block gives the memory back to the driver.
+    /// Whether dropping it gives the memory back to the driver.
     owned: bool,
+    /// The size that its owner asked for.
     len: AtomicUsize,
     owner: AtomicU8,
+    /// How many host ranges are associated with it.
     pub(super) associations: AtomicUsize,
-    /// Changes with each copy into it, unless two race.
+    /// Counts the copies into it. Two that race may count as one.
     copies: AtomicU32,
     pub(crate) pending: PendingWork,
 }
 
 impl Allocation {
-    /// Takes over memory from the back end, and lists it.
+    /// Takes ownership of memory from the back end, and adds it to the table.
     ///
     /// # Safety
     /// The device's back end gave `base`, for this kind, with room for the capacity and both guard zones.
@@ -71,7 +74,7 @@ impl Allocation {
         allocation
     }
 
-    /// Memory that belongs to someone else.
+    /// Describes memory that another library owns. It is not added to the table.
     pub(super) fn foreign(device: &'static Device, kind: MemoryKind, span: Span) -> Self {
         Self {
             device,
@@ -88,7 +91,7 @@ impl Allocation {
         }
     }
 
-    /// The block of ferry's that holds `address`, in use or not.
+    /// Finds ferry's own allocation that holds `address`, whether it is in use or idle.
     #[inline]
     pub(crate) fn containing(address: usize) -> Option<Arc<Self>> {
         if Self::known_absent(address) {
@@ -104,7 +107,7 @@ impl Allocation {
         found
     }
 
-    /// How many blocks there have been.
+    /// How many allocations ferry has ever made.
     pub(super) fn created() -> u64 {
         CREATED.load(Relaxed)
     }
@@ -112,7 +115,7 @@ impl Allocation {
     /// Whether this thread knows, with no lock, that [`Self::containing`] would find nothing.
     #[inline]
     pub(crate) fn known_absent(address: usize) -> bool {
-        // Whoever was given a block's address has also seen it counted.
+        // Whoever was given an allocation's address has also seen it counted.
         GAPS.with(|gaps| gaps.any(CREATED.load(Relaxed), |gap| (gap.start..gap.end).contains(&address)))
     }
 
@@ -129,12 +132,12 @@ impl Allocation {
         ALLOCATIONS.read().values().cloned().collect()
     }
 
-    /// Takes the block out of the ledger. The memory goes back once no call is using it.
+    /// Removes the allocation from the table. The memory goes back once no call is using it.
     pub(super) fn retire(self: Arc<Self>) {
         ALLOCATIONS.write().remove(&self.start);
     }
 
-    /// The part that was asked for.
+    /// The range that its owner asked for, which may be less than the capacity.
     #[inline]
     pub(crate) fn span(&self) -> Span {
         Span::at(self.start, self.len.load(Relaxed))
@@ -160,37 +163,38 @@ impl Allocation {
         self.owner.store(owner as u8, Release);
     }
 
-    /// Of several threads that take one block back, one succeeds.
+    /// Takes the allocation from `owner`. If several threads try at once, only one succeeds.
     #[inline]
     pub(super) fn take_back(&self, owner: Owner) -> bool {
         self.owner.compare_exchange(owner as u8, Owner::Nobody as u8, AcqRel, Acquire).is_ok()
     }
 
-    /// For a block that has been taken back: whether a call on another thread got it first, and may yet queue work
-    /// on it. `own` counts the caller's references. If none has, then all its work is in `pending`.
+    /// Call this after [`Self::take_back`]. It tells whether a call on another thread got a reference first, and may
+    /// still queue work on the allocation. If not, all its work is in `pending`. `own` is the number of the caller's
+    /// references.
     #[inline]
-    pub(super) fn is_in_a_call(self: &Arc<Self>, own: usize) -> bool {
-        // With the fence in `is_live`: either that call sees no holder, or this sees its reference.
+    pub(super) fn is_used_by_a_call(self: &Arc<Self>, own: usize) -> bool {
+        // This pairs with the fence in `is_live`: either that call sees no owner, or this one sees its reference.
         fence(SeqCst);
         let is_shared = Arc::strong_count(self) > own + 1;
         fence(Acquire);
         is_shared
     }
 
-    /// For a caller that has just taken a reference, in order to use the memory.
+    /// Whether it has an owner. A caller that wants to use the memory takes a reference first, and then asks.
     #[inline]
     pub(super) fn is_live(&self) -> bool {
         fence(SeqCst);
         !self.is_owned_by(Owner::Nobody)
     }
 
-    /// Whether the CPU can touch it in a program that is right for every device.
+    /// Whether host code may access it. The `cpu` device's own memory does not count, just as a GPU's does not.
     #[inline]
     pub(super) fn is_host_memory(&self) -> bool {
         self.device.is_host || self.kind != MemoryKind::Device
     }
 
-    /// For memory whose address the user has had: waits for ferry's work on it, and for what other libraries may have queued.
+    /// Waits for ferry's pending work on it, and for what other libraries may have queued on shared streams.
     #[inline]
     pub(super) fn wait_until_unused(&self) {
         self.pending.wait();
@@ -199,7 +203,7 @@ impl Allocation {
         }
     }
 
-    /// The same, for a caller that wants the results of that work.
+    /// Like [`Self::wait_until_unused`], but it reports a failure of that work.
     pub(super) fn finish_work(&self) -> Result<()> {
         self.wait_until_unused();
         self.pending.streams().iter().try_for_each(|stream| stream.queue.take_failure())

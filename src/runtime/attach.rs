@@ -9,8 +9,8 @@ use crate::base::status::FERRY_ERROR_INVALID_POINTER;
 use crate::base::types::{FERRY_MAP_DELETE, FERRY_MAP_PRESENT, FERRY_MAP_RELEASE};
 
 impl Device {
-    /// Makes the device's copy of the pointer at `pointer` point to the device's copy of its target. `bytes` is the size
-    /// of a pointer, or of a Fortran descriptor that starts with one, whose bounds are then copied too.
+    /// Makes the device's copy of the pointer at `pointer` point to the device's copy of its target. `bytes` is the
+    /// size of a pointer, or of a Fortran descriptor that starts with one, whose bounds are then copied too.
     ///
     /// # Safety
     /// If `pointer` is mapped, it has that many readable bytes.

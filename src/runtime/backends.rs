@@ -19,7 +19,7 @@ pub(crate) fn check_usable(name: &str) -> Result<()> {
     gpus_of(name).transpose().map(drop)
 }
 
-/// The back end of each device, and then the host's.
+/// Opens the back end of each device, and then the host's.
 pub(super) fn select(settings: &Settings) -> Result<Vec<Backend>> {
     let mut backends = match &settings.selection {
         Selection::These(names) => {
@@ -37,7 +37,7 @@ fn new_cpu(is_host: bool) -> Result<Backend> {
     Ok(Backend::Cpu(Box::leak(Box::new(cpu::Cpu::new(is_host)?))))
 }
 
-/// `None` for the CPU's back end.
+/// Opens the GPUs of the back end called `name`. It returns `None` for the CPU's back end.
 fn gpus_of(name: &str) -> Option<Result<Vec<Backend>>> {
     gpu::discover(name).map(|found| match found {
         Ok(gpus) => Ok(gpus.iter().map(Backend::Gpu).collect()),

@@ -13,7 +13,7 @@ pub(crate) struct CheckedRange {
     /// The address that the device uses.
     pub(crate) address: usize,
     pub(crate) allocation: Option<Arc<Allocation>>,
-    /// `None` for memory that the CPU touches directly.
+    /// It is `None` for plain host memory.
     pub(crate) kind: Option<MemoryKind>,
 }
 
@@ -45,12 +45,12 @@ impl CheckedRange {
         Endpoint { address: self.address, gpu: device.gpu.filter(|_| on_device) }
     }
 
-    /// Its whole allocation, if that has guard zones.
+    /// The range of its whole allocation, if that has guard zones.
     pub(crate) fn guarded_span(&self) -> Option<Span> {
         self.allocation.as_ref().filter(|allocation| allocation.guard > 0).map(|allocation| allocation.span())
     }
 
-    /// Under `FERRY_CHECK`: whether anything has written just outside the allocation.
+    /// Fails if anything has written just outside the allocation. Only `FERRY_CHECK` gives it guard zones.
     pub(crate) fn check_guards(&self) -> Result<()> {
         self.allocation.as_ref().map_or(Ok(()), |allocation| guards::check(allocation))
     }

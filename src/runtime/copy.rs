@@ -1,4 +1,4 @@
-//! Copies, fills and prefetches on raw pointers.
+//! Copies, memsets and prefetches, on addresses that are not translated through maps.
 
 use smallvec::SmallVec;
 
@@ -17,13 +17,14 @@ pub(crate) struct Side {
     pub(crate) device: &'static Device,
 }
 
-/// Where a block lies in an array, in elements and in C order.
+/// Where a rectangle lies in an array, in elements and in C order.
 pub(crate) struct Placement<'a> {
     pub(crate) offsets: &'a [usize],
     pub(crate) dimensions: &'a [usize],
 }
 
-/// Where a copy goes: the device is the one that is not the host, and a stream may be of either.
+/// Chooses the destination of a copy. Without a stream it is the device that is not the host. A stream may be of
+/// either.
 #[inline]
 pub(crate) fn destination(dst: &'static Device, src: &'static Device, stream: ferry_stream) -> Result<Destination> {
     if dst.is_host { Destination::between(src, dst, stream) } else { Destination::between(dst, src, stream) }
@@ -83,7 +84,7 @@ pub(crate) unsafe fn rectangular(
     if to.start == from.start && transfer.axes.iter().all(|axis| axis.dst_stride == axis.src_stride) {
         return Ok(());
     }
-    // Blocks of one array may interleave without touching, as in a halo exchange.
+    // Rectangles of one array may interleave without touching, as in a halo exchange.
     if to.overlaps(from) && overlap::sides_overlap(&transfer) {
         fail!(
             FERRY_ERROR_OVERLAP,
@@ -102,7 +103,7 @@ impl Side {
 }
 
 impl Placement<'_> {
-    /// The range from the block's first element to its last, and the strides in bytes, the fastest first.
+    /// Returns the range from the rectangle's first element to its last, and the strides in bytes, the fastest first.
     fn locate(&self, pointer: Pointer, element_size: usize, volume: &[usize]) -> Result<(Span, SmallVec<[usize; 4]>)> {
         let name = pointer.name;
         let (mut strides, mut stride, mut first, mut span_bytes) = (SmallVec::new(), element_size, 0, element_size);
@@ -152,7 +153,7 @@ pub(super) unsafe fn run(
     Ok(())
 }
 
-/// The first bytes of a checked array, once the work that is queued on it is over.
+/// Copies the first bytes of a checked array to the host, after its pending work.
 ///
 /// # Safety
 /// The array has at least `bytes` bytes.
@@ -178,7 +179,7 @@ pub(crate) unsafe fn fill(ptr: Pointer, value: u8, bytes: usize, destination: &D
         memory.pending(),
         |queue| unsafe {
             match queue {
-                // A GPU that can reach plain host memory still cannot be asked to fill it.
+                // A GPU that can access plain host memory still cannot be asked to fill it.
                 Queue::Gpu(_) if memory.kind.is_none() => {
                     queue.wait().and_then(|()| cpu::fill(memory.address, value, bytes))
                 }
@@ -188,15 +189,15 @@ pub(crate) unsafe fn fill(ptr: Pointer, value: u8, bytes: usize, destination: &D
     )
 }
 
-pub(crate) fn prefetch(ptr: Pointer, bytes: usize, place: &'static Device, stream: ferry_stream) -> Result<()> {
-    // Towards the host, the work falls to the GPU whose memory it is.
+pub(crate) fn prefetch(ptr: Pointer, bytes: usize, to: &'static Device, stream: ferry_stream) -> Result<()> {
+    // A prefetch to the host is queued on the GPU that owns the memory.
     let owner = || {
         let knows = |device: &&Device| device.gpu.is_some_and(|gpu| matches!(gpu.locate(ptr.address()), Ok(Some(_))));
         Allocation::containing(ptr.address())
             .map(|allocation| allocation.device)
             .or_else(|| device::all().iter().find(knows))
     };
-    let device = if place.is_host { owner().unwrap_or(place) } else { place };
+    let device = if to.is_host { owner().unwrap_or(to) } else { to };
     let destination = Destination::new(device, stream)?;
     if bytes == 0 {
         return Ok(());
@@ -214,7 +215,7 @@ pub(crate) fn prefetch(ptr: Pointer, bytes: usize, place: &'static Device, strea
         memory.pending(),
         |queue| match queue {
             Queue::Gpu(queue) if device.properties().concurrent_managed => {
-                queue.prefetch(memory.address, bytes, place.is_host)
+                queue.prefetch(memory.address, bytes, to.is_host)
             }
             _ => Ok(()),
         },

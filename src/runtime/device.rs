@@ -36,7 +36,7 @@ pub(super) fn install(backends: Vec<Backend>, checking: bool) {
     DEVICES.get_or_init(|| devices.collect());
 }
 
-/// Every device, and then the host. It is empty until the runtime has started.
+/// Returns every device, and then the host. The list is empty until the runtime has started.
 #[inline]
 pub(crate) fn all() -> &'static [Device] {
     DEVICES.get().map_or(&[], |devices| devices)
@@ -68,7 +68,7 @@ impl fmt::Display for Device {
     }
 }
 
-/// One value for each device, which the file that uses it keeps in a static. All start as the default.
+/// One value for each device, to be kept in a static. Each starts as the default.
 pub(crate) struct PerDevice<T>(OnceLock<Box<[T]>>);
 
 impl<T: Default> PerDevice<T> {

@@ -1,4 +1,4 @@
-//! Events: the latest marker that each was recorded as.
+//! Events. Each holds the marker from its last recording.
 
 use parking_lot::Mutex;
 
@@ -24,14 +24,14 @@ impl Event {
     }
 
     pub(crate) fn seconds_since(&self, start: &Self) -> Result<f64> {
-        let passed = |event: &Self, name: &str| {
-            let never =
+        let wait_for = |event: &Self, name: &str| {
+            let never_recorded =
                 || error!(FERRY_ERROR_INVALID_ARGUMENT, "{name} was never recorded; call ferry_event_record first");
-            let marker = event.marker().ok_or_else(never)?;
+            let marker = event.marker().ok_or_else(never_recorded)?;
             marker.wait().map(|()| marker)
         };
-        let start = passed(start, "start")?;
-        passed(self, "end")?.seconds_since(&start)?.ok_or_else(|| {
+        let start = wait_for(start, "start")?;
+        wait_for(self, "end")?.seconds_since(&start)?.ok_or_else(|| {
             error!(
                 FERRY_ERROR_INVALID_ARGUMENT,
                 "start and end were recorded on different devices, whose clocks differ; record both on one"

@@ -1,4 +1,5 @@
-//! Programs built with `-ffpe-trap` must not die of arithmetic inside ferry or a driver's compiler.
+//! Masks floating-point traps during a call. Arithmetic in ferry, or in a driver's compiler, would otherwise end a
+//! program that was built with `-ffpe-trap`.
 
 use std::ffi::c_int;
 
@@ -14,7 +15,7 @@ unsafe extern "C" {
 /// Restores the thread's traps when dropped.
 pub(crate) struct Held(Option<Box<Environment>>);
 
-/// Masks floating-point traps, if the thread has any on.
+/// Masks floating-point traps, if the thread has enabled any.
 #[inline]
 pub(crate) fn hold() -> Held {
     Held(any_enabled().then(|| {

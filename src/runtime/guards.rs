@@ -1,18 +1,18 @@
-//! What `FERRY_CHECK=1` adds to each allocation: poison inside it, and a guard zone on each side.
+//! Under `FERRY_CHECK=1`, fills each allocation with poison, and puts a guard zone on each side of it.
 
 use super::allocation::Allocation;
 use crate::backend::{Endpoint, Transfer, cpu};
 use crate::base::error::{Result, fail};
 
-/// A multiple of every vendor's alignment.
+/// This is a multiple of every vendor's alignment.
 pub(crate) const GUARD_BYTES: usize = 512;
 /// This byte makes NaN as a `double` or a `float`, and -1 as an integer.
 const POISON: u8 = 0xff;
-/// Another NaN, as a `double` and as two `float`s, so that a read outside an array spoils its result. It differs from
-/// the poison, so that poison copied past an end is seen too.
+/// This is another NaN, as a `double` and as two `float`s, so that a read outside an array spoils its result. It
+/// differs from the poison, so that poison copied past an end is seen too.
 const GUARD: [u8; 4] = 0x7ff5_a5a5_u32.to_le_bytes();
 
-/// The end of a copy at `address`. The range must lie in the allocation or in its guard zones.
+/// One side of a copy, at `address`. The range must lie in the allocation or in its guard zones.
 fn endpoint(allocation: &Allocation, address: usize, bytes: usize) -> Endpoint {
     let Allocation { start, capacity, guard, .. } = *allocation;
     assert!(guard > 0 && start - guard <= address && address.saturating_add(bytes) <= start + capacity + guard);

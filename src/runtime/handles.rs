@@ -7,9 +7,9 @@ use parking_lot::RwLock;
 
 use crate::base::error::{Error, Result, error};
 
-/// The kind of object sits above the serial number.
+/// A handle's low bits are a serial number, and those above give the kind of object.
 const SERIAL_BITS: u32 = 56;
-/// A handle that C narrows to an `int` is then no device's number.
+/// Serial numbers start high, so that a handle that C narrows to an `int` is never a device's number.
 const FIRST_SERIAL: i64 = 1 << 28;
 
 pub(crate) struct Handles<T> {
@@ -34,12 +34,12 @@ impl<T> Handles<T> {
     #[inline]
     pub(crate) fn get(&self, handle: i64) -> Result<Arc<T>> {
         let (last, live) = &*self.state.read();
-        live.get(&handle).cloned().ok_or_else(|| self.refusal(handle, *last))
+        live.get(&handle).cloned().ok_or_else(|| self.invalid_handle(handle, *last))
     }
 
     pub(crate) fn remove(&self, handle: i64) -> Result<Arc<T>> {
         let (last, live) = &mut *self.state.write();
-        live.remove(&handle).ok_or_else(|| self.refusal(handle, *last))
+        live.remove(&handle).ok_or_else(|| self.invalid_handle(handle, *last))
     }
 
     pub(crate) fn all(&self) -> Vec<Arc<T>> {
@@ -47,7 +47,7 @@ impl<T> Handles<T> {
     }
 
     #[cold]
-    fn refusal(&self, handle: i64, last: i64) -> Error {
+    fn invalid_handle(&self, handle: i64, last: i64) -> Error {
         let kind = self.kind;
         if (last >> SERIAL_BITS << SERIAL_BITS | FIRST_SERIAL) < handle && handle <= last {
             error!(FERRY_ERROR_INVALID_HANDLE, "{kind} {handle:#x} has been destroyed; create another")

@@ -1,35 +1,39 @@
-//! When a stream's work is over, and which objects it uses. `tests/loom.rs` runs this file in every interleaving.
+//! Tracks which of a stream's work has finished, and which objects that work uses.
+//!
+//! `tests/loom.rs` runs this file in every interleaving.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::{Arc, Weak};
 
 use super::sync::{AtomicBool, AtomicU64, Mutex, RwLock};
 
-/// Numbers a stream's work, and lets none in once the stream is destroyed.
+/// Numbers a stream's work, and refuses more once the stream is destroyed.
 #[derive(Default)]
 pub(crate) struct Gate {
     /// Every use of the queue holds this for reading. So a closed stream has no work, and gets no call.
     is_closed: RwLock<bool>,
-    /// The work up to `finished` is known to be done, with no failure still to report.
+    /// The number of the last work that was queued.
     issued: AtomicU64,
+    /// The work up to this number is known to have finished, with no failure still to report.
     finished: AtomicU64,
 }
 
+/// A stream, as [`PendingWork`] sees it.
 pub(crate) trait Gated {
     fn gate(&self) -> &Gate;
-    /// Waits for all that is queued, and gives whether nothing of it has a failure still to report.
+    /// Waits for all the queued work, and returns true unless it has a failure still to report.
     fn drain_queue(&self) -> bool;
 }
 
 impl Gate {
-    /// Runs a call that uses the queue; `None` if the stream is closed.
+    /// Runs a call that uses the queue. It returns `None` if the stream is closed.
     #[inline]
     pub(crate) fn pass<T>(&self, call: impl FnOnce() -> T) -> Option<T> {
         let is_closed = self.is_closed.read();
         (!*is_closed).then(call)
     }
 
-    /// The number for work that has just been queued.
+    /// Gives a number to work that has just been queued.
     #[inline]
     pub(crate) fn issue(&self) -> u64 {
         self.issued.fetch_add(1, AcqRel) + 1
@@ -45,17 +49,19 @@ impl Gate {
         result
     }
 
-    /// Waits for the calls that are inside, and runs the stream's last wait; `None` if it was closed already.
+    /// Waits for the calls that are using the queue, and runs the stream's last wait. It returns `None` if the stream
+    /// was closed already.
     pub(crate) fn close<T>(&self, last_wait: impl FnOnce() -> T) -> Option<T> {
         let mut is_closed = self.is_closed.write();
         (!std::mem::replace(&mut *is_closed, true)).then(last_wait)
     }
 }
 
-/// The queued work that uses an object: on each stream, the number of the last piece.
+/// The queued work that uses an object. For each stream, it holds the number of the last such work.
 ///
 /// A stream is closed before its last reference goes, so one that is gone has no work.
 pub(crate) struct PendingWork<S> {
+    /// It is false while `latest` is empty, so that most waits take no lock.
     any: AtomicBool,
     latest: Mutex<Vec<(Weak<S>, u64)>>,
 }
@@ -97,7 +103,7 @@ impl<S: Gated> PendingWork<S> {
         self.any.store(!latest.is_empty(), Release);
     }
 
-    /// Those whose work on the object may not be over, or may have failed.
+    /// The streams whose work on the object may not have finished, or may have failed.
     pub(crate) fn streams(&self) -> Vec<Arc<S>> {
         if self.any.load(Acquire) {
             self.latest.lock().iter().filter_map(Self::unfinished).collect()

@@ -86,7 +86,7 @@ impl Device {
             let found = self.maps().with_mapping(host.name, span, look)?;
             let Some(count) = found.map(|(start, count)| counts.entry(start).or_insert(count)).filter(|it| **it > 0)
             else {
-                return self.unless_required(None, host.name, span, flags);
+                return self.check_present(None, host.name, span, flags);
             };
             *count = count_after_exit(*count, flags);
             copies[at] = exit_copies(*count, flags);

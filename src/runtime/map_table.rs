@@ -1,7 +1,7 @@
 //! Each device's table of mapped host ranges.
 //!
-//! The table's lock is held only to look up, insert or remove. Each entry has a lock of its own,
-//! held across its count and its copy, so a step is atomic and a long copy delays no other map.
+//! The table's lock is held only to look up, insert or remove. Each entry has a lock of its own, which a call holds
+//! while it changes the reference count and copies. So each call is atomic, and a long copy delays no other map.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use super::streams::STREAMS;
 use super::{CheckedRange, Device, Pointer, Span};
 use crate::base::error::{Error, Result, error, fail};
 
-/// The count of an association.
+/// The reference count of an association, which never changes.
 pub(crate) const INFINITE: i64 = i64::MAX;
 
 static TABLES: PerDevice<Maps> = PerDevice::new();
@@ -33,18 +33,20 @@ struct Slot {
 
 struct Entry {
     host: Span,
-    /// Locked from before the entry is in the table until it is filled. `None` once it has ended.
+    /// It is locked from before the entry is in the table until its map is made, and is `None` once the map has ended.
     state: Mutex<Option<Mapping>>,
 }
 
+/// The device's side of a map or an association.
 pub(super) struct Mapping {
     /// The device whose table it is in. Associated memory may belong to another.
     pub(super) device: &'static Device,
+    /// The reference count.
     pub(super) count: i64,
     /// The device address of the entry's first byte.
     pub(super) address: usize,
     pub(super) memory: Memory,
-    /// This is made when there is something to remember.
+    /// It is made only when there is a type or contents to compare later.
     pub(super) stale_check: Option<Box<StaleCheck>>,
     /// Whether a pointer inside it has ever been attached.
     pub(super) is_parent: bool,
@@ -112,7 +114,7 @@ impl Device {
 }
 
 impl Maps {
-    /// The entry that overlaps `span`; of several, the last.
+    /// Finds the entry that overlaps `span`, or the last if several do.
     #[inline]
     fn overlapping(table: &BTreeMap<usize, Slot>, span: Span) -> Option<&Slot> {
         table
@@ -122,7 +124,8 @@ impl Maps {
             .filter(|slot| slot.end > span.start)
     }
 
-    /// Runs one step on the live entry that overlaps `span`, under its lock; `None` if there is none.
+    /// Runs `step` on the entry that overlaps `span`, under its lock, or returns `None` if there is no such entry.
+    /// A step that leaves `None` in place of the mapping ends the map.
     #[inline]
     pub(super) fn with_entry<T>(
         &self,
@@ -144,7 +147,7 @@ impl Maps {
         }
     }
 
-    /// [`Self::with_entry`], for a span that must lie wholly inside the entry, and a step that does not end it.
+    /// Like [`Self::with_entry`], for a span that must lie wholly inside the entry, and a step that does not end it.
     #[inline]
     pub(super) fn with_mapping<T>(
         &self,
@@ -158,7 +161,7 @@ impl Maps {
         })
     }
 
-    /// Makes an entry, unless one overlaps `span`. Others who want it wait until `fill` has returned.
+    /// Makes an entry, unless one overlaps `span`. Other threads that find it wait until `fill` has returned.
     #[inline]
     pub(super) fn insert(&self, span: Span, fill: impl FnOnce() -> Result<Mapping>) -> Result<bool> {
         crate::base::headroom::ensure(0, "one more map")?;
@@ -186,7 +189,7 @@ impl Maps {
         self.with_mapping("host", Span::at(address, 0), |_, mapping| Ok(mapping.count)).ok().flatten().unwrap_or(0)
     }
 
-    /// The device's side of a range that starts inside a map.
+    /// Gives the device's side of a range that starts inside a map, or `None` if it starts in none.
     #[inline]
     pub(crate) fn translate(&self, name: &str, span: Span) -> Result<Option<CheckedRange>> {
         self.with_mapping(name, Span::at(span.start, 0), |entry, mapping| {
@@ -201,7 +204,7 @@ impl Maps {
         })
     }
 
-    /// Under `FERRY_CHECK`: warns if an array that a kernel reads has changed on the host since it was copied.
+    /// Under `FERRY_CHECK`, warns if an array that a kernel reads has changed on the host since it was copied.
     ///
     /// # Safety
     /// If the array is mapped, it has `bytes` readable bytes on the host.

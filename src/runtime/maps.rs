@@ -1,4 +1,4 @@
-//! Entering, leaving and updating maps, by OpenMP's rules.
+//! Enters, exits and updates maps, by OpenMP's rules.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -13,7 +13,7 @@ use crate::backend::{Axis, MemoryKind, Transfer};
 use crate::base::error::{Error, Result, error, fail, print_line, try_filled};
 use crate::base::types::*;
 
-/// A map's address on the device is as far from a multiple of this as the host's is, so every number in it is aligned.
+/// A map's two addresses are equal modulo this, so every number that is aligned on the host is aligned on the device.
 const ALIGNMENT: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -122,9 +122,9 @@ impl Device {
                 if !has(FERRY_MAP_TO) {
                     access::check(device::host(), host.name, span, false)?;
                 }
-                let skew = span.start % ALIGNMENT;
-                let buffer = Buffer::new(self, skew + bytes)?;
-                let address = buffer.allocation().start + skew;
+                let misalignment = span.start % ALIGNMENT;
+                let buffer = Buffer::new(self, misalignment + bytes)?;
+                let address = buffer.allocation().start + misalignment;
                 let mut mapping = Mapping::new(self, 1, address, Memory::Own(buffer));
                 if has(FERRY_MAP_TO) {
                     // SAFETY: the caller vouches for the range, and the copy ends here.
@@ -165,7 +165,7 @@ impl Device {
                 _ => Ok(()),
             }
         })?;
-        self.unless_required(lowered, host.name, span, flags)
+        self.check_present(lowered, host.name, span, flags)
     }
 
     /// Copies a range if it is mapped, after the work that may use its map, and waits.
@@ -198,7 +198,7 @@ impl Device {
         if updated.is_none() && self.checking && flags == 0 {
             print_line(format_args!("warning: an update did nothing: {}", self.not_present(name, span)));
         }
-        self.unless_required(updated, name, span, flags)
+        self.check_present(updated, name, span, flags)
     }
 
     /// # Safety
@@ -279,14 +279,14 @@ impl Device {
         Ok(())
     }
 
-    /// `None` where there is nothing to do: on the host, and for no bytes.
+    /// Returns the range, or `None` where there is nothing to do: on the host, and for 0 bytes.
     #[inline]
     pub(super) fn span_to_map(&self, host: Pointer, bytes: usize) -> Result<Option<Span>> {
         if bytes == 0 { Ok(None) } else { host.span(0, bytes).map(|span| (!self.is_host).then_some(span)) }
     }
 
-    /// A step that found no map is no error, unless the flags ask for one.
-    pub(super) fn unless_required(&self, step: Option<()>, name: &str, span: Span, flags: u32) -> Result<()> {
+    /// Fails if a step found no map and the flags have `FERRY_MAP_PRESENT`.
+    pub(super) fn check_present(&self, step: Option<()>, name: &str, span: Span, flags: u32) -> Result<()> {
         if step.is_none() && flags & FERRY_MAP_PRESENT != 0 { Err(self.not_present(name, span)) } else { Ok(()) }
     }
 

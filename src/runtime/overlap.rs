@@ -1,4 +1,4 @@
-//! Whether the two sides of a strided copy share a byte.
+//! Finds whether the two sides of a strided copy share a byte.
 
 use crate::backend::{Axis, Transfer};
 
@@ -12,7 +12,8 @@ fn row_starts(first: usize, axes: &[Axis], stride: fn(&Axis) -> usize) -> impl I
     })
 }
 
-/// Each side's rows must rise through memory, as a rectangle's do. It takes no more steps than the copy has rows.
+/// Each side's rows must be in the order of their addresses, as a rectangle's are. It takes no more steps than the copy
+/// has rows.
 pub(super) fn sides_overlap(transfer: &Transfer) -> bool {
     let Transfer { dst, src, width, axes } = transfer;
     let mut written = row_starts(dst.address, axes, |axis| axis.dst_stride).peekable();

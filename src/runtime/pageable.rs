@@ -1,4 +1,4 @@
-//! Tells the program's own memory from a stray address, for a GPU that takes whatever its driver does not know.
+//! Tells the program's own memory from a stray address, for a GPU that can access plain host memory.
 
 use super::Span;
 use super::allocation::Allocation;
@@ -6,7 +6,7 @@ use super::recent::Recent;
 use crate::base::error::{Result, fail};
 
 thread_local! {
-    /// Reading a page takes a system call, and brings it back from the GPU. So an array is tried once.
+    /// Reading a page takes a system call, and brings it back from the GPU. So each array is checked once.
     static READABLE: Recent = const { Recent::new() };
 }
 
@@ -29,7 +29,7 @@ pub(super) fn check_readable(name: &str, span: Span) -> Result<()> {
     Ok(())
 }
 
-/// False too where the system forbids the question.
+/// Whether a read of this address would fault. It is also false where the system forbids the call that finds out.
 fn faults(address: usize) -> bool {
     let mut byte = 0u8;
     let to = libc::iovec { iov_base: (&raw mut byte).cast(), iov_len: 1 };

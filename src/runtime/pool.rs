@@ -1,7 +1,7 @@
-//! Allocation, through a pool of plain vendor allocations.
+//! Allocates and frees memory, through a pool of freed allocations.
 //!
-//! Each block is an allocation of its own, never a slice of one, so that GPU-aware MPI can take
-//! an IPC handle of it. Freed blocks wait by size for reuse, the oldest first.
+//! Each allocation is a whole one of the vendor's, never a part of one, so that GPU-aware MPI can take an IPC handle of
+//! it. Freed allocations are kept by size, and the oldest is reused first.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, OnceLock};
@@ -24,7 +24,7 @@ static POOLS: PerDevice<Pool> = PerDevice::new();
 
 #[derive(Default)]
 pub(crate) struct Pool {
-    /// The most idle bytes to keep, once that has been asked.
+    /// The most idle bytes to keep. It is computed at the first free.
     limit: OnceLock<usize>,
     state: Mutex<State>,
 }
@@ -60,7 +60,7 @@ impl Usage {
     }
 }
 
-/// Eight sizes to each doubling, so that at most an eighth is wasted.
+/// Rounds a size up. There are eight capacities between powers of two, so at most an eighth is wasted.
 fn capacity_for(bytes: usize) -> usize {
     let step = (bytes.next_power_of_two() / 16).clamp(SMALLEST_ALLOCATION, LARGE_PAGE);
     (bytes + step - 1) & !(step - 1)
@@ -81,7 +81,7 @@ impl Device {
         })
     }
 
-    /// `bytes` is not 0.
+    /// `bytes` must not be 0.
     #[inline]
     pub(crate) fn allocate(&'static self, kind: MemoryKind, bytes: usize, owner: Owner) -> Result<Arc<Allocation>> {
         if bytes > isize::MAX as usize / 2 {
@@ -103,11 +103,11 @@ impl Device {
                 return Ok(allocation);
             }
         }
-        self.allocate_anew(kind, bytes, capacity, owner)
+        self.allocate_from_driver(kind, bytes, capacity, owner)
     }
 
     #[cold]
-    fn allocate_anew(
+    fn allocate_from_driver(
         &'static self,
         kind: MemoryKind,
         bytes: usize,
@@ -122,7 +122,7 @@ impl Device {
             );
         }
         let guard = if self.checking { guards::GUARD_BYTES } else { 0 };
-        let ask = |capacity| {
+        let try_allocate = |capacity| {
             let base = self.backend.allocate(kind, capacity + 2 * guard)?;
             // The allocation itself may have taken the room that its records need.
             if let Some(base) = base.filter(|_| !headroom::has_room(0)) {
@@ -132,13 +132,13 @@ impl Device {
             }
             Ok::<_, Error>(base.map(|base| (base, capacity)))
         };
-        let (base, capacity) = match ask(capacity)? {
+        let (base, capacity) = match try_allocate(capacity)? {
             Some(granted) => granted,
             None => {
                 // Pinned, managed and CPU memory all come from the host, so every pool may help.
                 headroom::release_reserve_if_low();
                 headroom::reclaim();
-                ask(bytes)?.ok_or_else(|| self.out_of_memory(bytes))?
+                try_allocate(bytes)?.ok_or_else(|| self.out_of_memory(bytes))?
             }
         };
         // SAFETY: the back end has just given the memory, with room for the guard zones.
@@ -166,7 +166,7 @@ impl Device {
         )
     }
 
-    /// Frees an allocation of the user's.
+    /// Frees an allocation that the program made.
     #[inline]
     pub(crate) fn free(&'static self, ptr: Pointer) -> Result<()> {
         let address = ptr.address();
@@ -201,11 +201,11 @@ impl Device {
             () => {
                 allocation.check_unassociated()?;
                 if allocation.take_back(Owner::User) {
-                    let is_in_a_call = allocation.is_in_a_call(1);
+                    let is_used_by_a_call = allocation.is_used_by_a_call(1);
                     allocation.wait_until_unused();
-                    // The memory is freed all the same: there is no other way to be rid of it.
+                    // The memory is freed even if a guard zone is damaged, since the program cannot free it otherwise.
                     let intact = if self.checking { guards::check(&allocation) } else { Ok(()) };
-                    self.recycle(allocation, is_in_a_call);
+                    self.recycle(allocation, is_used_by_a_call);
                     return intact;
                 }
                 "was freed already (a double free)".to_owned()
@@ -214,23 +214,23 @@ impl Device {
         fail!(FERRY_ERROR_INVALID_POINTER, "ptr ({address:#x}) {problem}")
     }
 
-    /// Keeps a block that nobody holds for reuse, within the limit. One that is in another thread's call goes back to
-    /// the driver instead, when that call's work has ended.
+    /// Keeps an allocation that has no owner for reuse, within the pool's limit. If another thread's call is still
+    /// using it, it goes back to the driver instead, once that call's work has finished.
     #[inline]
-    fn recycle(&self, allocation: Arc<Allocation>, is_in_a_call: bool) {
+    fn recycle(&self, allocation: Arc<Allocation>, is_used_by_a_call: bool) {
         let limit = self.pool_limit();
         let keep =
-            !is_in_a_call && allocation.capacity <= limit && (!self.checking || guards::poison_freed(&allocation));
+            !is_used_by_a_call && allocation.capacity <= limit && (!self.checking || guards::poison_freed(&allocation));
         let mut state = self.pool().state.lock();
         state.usage.in_use -= allocation.span().bytes();
         state.usage.allocations -= 1;
         let evicted = (keep && state.usage.idle + allocation.capacity > limit).then(|| state.take_idle());
-        let unkept = if keep { state.keep(allocation) } else { Some(allocation) };
+        let rejected = if keep { state.keep(allocation) } else { Some(allocation) };
         drop(state);
         if let Some(evicted) = evicted {
             evicted.for_each(Allocation::retire);
         }
-        unkept.into_iter().for_each(Allocation::retire);
+        rejected.into_iter().for_each(Allocation::retire);
     }
 
     /// Gives all idle memory back to the driver.
@@ -244,7 +244,7 @@ impl Device {
 }
 
 impl State {
-    /// Gives the block back if the host has no room to list it.
+    /// Adds an allocation to the idle ones. It is returned if the host has no room for the record.
     #[inline]
     fn keep(&mut self, allocation: Arc<Allocation>) -> Option<Arc<Allocation>> {
         let key = (allocation.capacity, allocation.kind);
@@ -273,7 +273,7 @@ impl Buffer {
         device.allocate(MemoryKind::Device, bytes.max(1), Owner::Ferry).map(Self)
     }
 
-    /// A copy of `values` on the device.
+    /// Copies `values` into a new buffer on the device.
     pub(crate) fn from_slice<T: Copy>(device: &'static Device, values: &[T]) -> Result<Self> {
         let buffer = Self::new(device, size_of_val(values))?;
         if !values.is_empty() {
@@ -315,8 +315,8 @@ impl Drop for Buffer {
     #[inline]
     fn drop(&mut self) {
         self.0.take_back(Owner::Ferry);
-        let is_in_a_call = self.0.is_in_a_call(1);
+        let is_used_by_a_call = self.0.is_used_by_a_call(1);
         self.0.pending.wait();
-        self.0.device.recycle(self.0.clone(), is_in_a_call);
+        self.0.device.recycle(self.0.clone(), is_used_by_a_call);
     }
 }

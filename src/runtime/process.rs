@@ -1,4 +1,4 @@
-//! The runtime's life: first use, fork and exit.
+//! Starts the runtime at first use, and handles a fork and the process's exit.
 
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::*};
 
@@ -74,9 +74,9 @@ impl Runtime {
     }
 }
 
-/// Runs in the copy that wins the election. It starts no driver and no thread.
+/// Runs in the copy of ferry that will serve the process. It starts no driver and no thread.
 pub(crate) extern "C" fn init() {
-    // A child of a started runtime is refused before any lock, so none needs holding across the fork.
+    // A child of a started runtime is refused before any lock, so no lock has to be held across the fork.
     extern "C" fn in_child() {
         FORKED.store(STARTED.load(SeqCst), SeqCst);
     }
@@ -100,7 +100,7 @@ pub(crate) fn begin() -> Result<()> {
     Ok(())
 }
 
-/// The runtime, started at first use. If it cannot start, every call gets the reason.
+/// Returns the runtime, and starts it at first use. If it cannot start, every call gets the reason.
 #[inline]
 pub(crate) fn runtime() -> Result<&'static Runtime> {
     begin()?;
@@ -108,7 +108,7 @@ pub(crate) fn runtime() -> Result<&'static Runtime> {
 }
 
 /// A thread that waits here may be in a library's constructor, and so hold the loader's lock. The one that it waits
-/// for must not need that.
+/// for must not need that lock.
 #[cold]
 fn start_once() -> &'static Result<Runtime> {
     if let Ok(settings) = crate::base::settings::get() {
@@ -135,13 +135,13 @@ fn start() -> Result<Runtime> {
     headroom::set_reclaimer(|| device::all().iter().for_each(Device::trim));
     // This takes the reserve, while there is room for it.
     headroom::has_room(0);
-    // Registered after the drivers' own handlers, so that it runs before them.
+    // This is registered after the drivers' own handlers, so that it runs before them.
     // SAFETY: this copy is never unloaded.
     unsafe { libc::atexit(at_exit) };
     Ok(Runtime { settings, devices: device::all(), default_device: AtomicI32::new(UNSET) })
 }
 
-/// Waits and reports only. Memory and drivers are left to the system, since other handlers may still call ferry.
+/// This only waits and reports. Memory and drivers are left to the system, since other handlers may still call ferry.
 extern "C" fn at_exit() {
     if let Ok(runtime) = runtime() {
         headroom::release_reserve_if_low();

@@ -14,8 +14,8 @@ use crate::base::library::each_loaded_object;
 static SEGMENTS: RwLock<((u64, u64), Vec<Span>)> = RwLock::new(((0, 0), Vec::new()));
 
 thread_local! {
-    /// Asking the loader takes a lock that all threads share, so an array that is written again and again is asked about once.
-    /// Only the very same range counts, since a library may be loaded where a freed array was.
+    /// Asking the loader takes a lock that all threads share, so an array that is written again and again is checked
+    /// once. Only the very same range counts, since a library may be loaded where a freed array was.
     static WRITABLE: Recent = const { Recent::new() };
 }
 
@@ -25,11 +25,11 @@ pub(super) fn known_writable(Span { start, end, .. }: Span) -> bool {
 }
 
 #[inline]
-pub(super) fn check_writable(name: &str, span: Span, thorough: bool) -> Result<()> {
-    if !thorough && known_writable(span) {
+pub(super) fn check_writable(name: &str, span: Span, is_thorough: bool) -> Result<()> {
+    if !is_thorough && known_writable(span) {
         return Ok(());
     }
-    if in_constant_segment(span) || (thorough && in_protected_mapping(span)) {
+    if in_constant_segment(span) || (is_thorough && in_protected_mapping(span)) {
         fail!(
             FERRY_ERROR_READ_ONLY,
             "{name} {span} is read-only memory, such as a constant or a literal argument, and this call would write to it; \
@@ -69,7 +69,7 @@ fn constant_segments() -> Vec<Span> {
             let mut span = Span::at(object.dlpi_addr.wrapping_add(segment.p_vaddr) as usize, segment.p_memsz as usize);
             match segment.p_type {
                 libc::PT_LOAD if segment.p_flags & libc::PF_W == 0 => found.push(span),
-                // Constants that hold addresses. The loader protects only their whole pages.
+                // These are constants that hold addresses. The loader protects only their whole pages.
                 libc::PT_GNU_RELRO => {
                     span.end = span.end / page * page;
                     found.extend((span.start < span.end).then_some(span));

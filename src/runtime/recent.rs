@@ -1,4 +1,4 @@
-//! The last few ranges that passed a check, which a thread remembers so that it need not lock to check them again.
+//! Lets a thread remember the last few ranges that passed a check, so that it takes no lock to check them again.
 
 use std::cell::Cell;
 
@@ -11,7 +11,7 @@ const EMPTY: Span = Span { anchor: 0, start: 0, end: 0 };
 pub(super) struct Recent {
     spans: [Cell<Span>; KEPT],
     oldest: Cell<usize>,
-    /// The version of the facts against which the ranges were checked.
+    /// The ranges count only while the caller passes this same number.
     version: Cell<u64>,
 }
 

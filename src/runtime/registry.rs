@@ -1,4 +1,4 @@
-//! Device memory from elsewhere that the user has vouched for.
+//! Device memory that another library allocated, and that the program has registered.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! For the profile: finds host arrays that are copied to a device again although they have not changed.
+//! Finds host arrays that are copied to a device again although they have not changed, for the profile.
 
 use std::collections::BTreeMap;
 
@@ -25,7 +25,7 @@ pub(super) struct Source {
 }
 
 struct Sent {
-    /// `None` if the last copy's contents could not be known.
+    /// The hash of the last copy's contents, or `None` if queued work may have been changing them.
     digest: Option<u64>,
     /// How many copies had the contents of the one before.
     repeats: usize,
@@ -40,10 +40,10 @@ pub(super) unsafe fn record(device: &Device, address: usize, bytes: usize) {
     if bytes < MIN_BYTES {
         return;
     }
-    let is_shared = Allocation::containing(address).is_some();
-    let is_settled = !STREAMS.all().iter().any(|stream| stream.timeline.may_write_host(stream.device, is_shared));
+    let is_ferrys = Allocation::containing(address).is_some();
+    let is_stable = !STREAMS.all().iter().any(|stream| stream.timeline.may_write_host(stream.device, is_ferrys));
     // SAFETY: the caller's promise, and no queued work writes the range.
-    let digest = is_settled.then(|| xxh3_64(unsafe { std::slice::from_raw_parts(address as *const u8, bytes) }));
+    let digest = is_stable.then(|| xxh3_64(unsafe { std::slice::from_raw_parts(address as *const u8, bytes) }));
     let (key, mut sent) = (Source { device: device.number, address, bytes }, SENT.lock());
     if let Some(before) = sent.get_mut(&key) {
         before.repeats += usize::from(digest.is_some() && before.digest == digest);

@@ -34,7 +34,7 @@ impl Pointer {
         self.address == 0
     }
 
-    /// A host scalar of 1, 2, 4 or 8 bytes, sign-extended; `None` for NULL or another size.
+    /// Reads a host scalar of 1, 2, 4 or 8 bytes, and extends its sign. It returns `None` for NULL or another size.
     ///
     /// # Safety
     /// The address is NULL, or has that many readable bytes.
@@ -53,7 +53,7 @@ impl Pointer {
         }
     }
 
-    /// The range that starts `offset` bytes on. It refuses NULL, and sizes that only a negative number explains.
+    /// Makes the range that starts `offset` bytes on. It refuses NULL, and sizes that only a negative number explains.
     #[inline]
     pub(crate) fn span(self, offset: usize, bytes: usize) -> Result<Span> {
         let name = self.name;
@@ -112,16 +112,16 @@ pub(crate) struct Section {
     /// The lowest address of any element.
     pub(crate) lowest: Pointer,
     pub(crate) element_size: usize,
-    /// Count and stride in bytes, of the dimensions longer than 1, by rising stride.
+    /// The count and the stride in bytes of each dimension that is longer than 1, by rising stride.
     pub(crate) axes: SmallVec<[(usize, usize); 4]>,
-    /// From the lowest element to the end of the highest; 0 if there is none.
+    /// The distance from the lowest element to the end of the highest. It is 0 for an empty section.
     pub(crate) span_bytes: usize,
-    in_order: bool,
+    is_contiguous: bool,
 }
 
 impl Section {
     pub(crate) fn bytes(pointer: Pointer, bytes: usize) -> Self {
-        Self { lowest: pointer, element_size: bytes, axes: SmallVec::new(), span_bytes: bytes, in_order: true }
+        Self { lowest: pointer, element_size: bytes, axes: SmallVec::new(), span_bytes: bytes, is_contiguous: true }
     }
 
     /// `dimensions` gives each one's extent and stride in bytes, the fastest first.
@@ -139,7 +139,7 @@ impl Section {
             error!(FERRY_ERROR_INVALID_ARGUMENT, "the extents and strides of {} overflow the address space", first.name)
         };
         for (count, stride) in dimensions.filter(|&(count, stride)| count > 1 && stride != 0) {
-            section.in_order &= stride as usize == section.span_bytes;
+            section.is_contiguous &= stride as usize == section.span_bytes;
             let length = stride.unsigned_abs().checked_mul(count - 1).ok_or_else(overflow)?;
             section.span_bytes = section.span_bytes.checked_add(length).ok_or_else(overflow)?;
             if stride < 0 && !first.is_null() {
@@ -160,9 +160,9 @@ impl Section {
         Ok(section)
     }
 
-    /// The size in bytes, if the elements follow one another in order with no gaps.
+    /// Returns the size in bytes, and fails unless the elements follow one another in order with no gaps.
     pub(crate) fn contiguous(&self) -> Result<usize> {
-        if !self.in_order {
+        if !self.is_contiguous {
             fail!(
                 FERRY_ERROR_NOT_CONTIGUOUS,
                 "{} is not contiguous; pass the whole array or a contiguous part of it. Only updates take strided sections",

@@ -1,6 +1,6 @@
 //! Streams whose vendor handle the program has, so that they may hold work that ferry did not queue.
 //!
-//! A vendor's own free waits for every stream. The pool's waits for these, before it reuses an allocation.
+//! A vendor's own free waits for every stream. ferry's free waits for these streams, before the pool reuses the memory.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,7 +15,7 @@ static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 struct Shared {
     gpu: &'static Gpu,
-    /// `None` once the sharing has ended. A wait holds the lock, so the stream cannot be destroyed under it.
+    /// It is `None` once the sharing has ended. A wait holds the lock, so the stream cannot be destroyed under it.
     queue: RwLock<Option<Queue>>,
 }
 

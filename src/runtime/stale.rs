@@ -1,11 +1,13 @@
-//! Signs that a map has outlived its array, and that another array now lies at that address.
+//! Looks for signs that a map has outlived its array, and that another array now lies at that address.
 //!
-//! ferry cannot see a `deallocate` or a `free`. It can see an array's type change, and under `FERRY_CHECK` its contents.
+//! ferry cannot see a `deallocate` or a `free`. It can see an array's type change, and under `FERRY_CHECK` its
+//! contents.
 
 use super::Span;
 use crate::base::error::print_line;
 
-/// A new array nearly always differs here, if only because the allocator has used its first bytes.
+/// How much of a map's start is compared. A new array nearly always differs there,
+/// if only because the allocator has used its first bytes.
 const HEAD_BYTES: usize = 4096;
 
 pub(super) const CAUSE: &str =
@@ -15,7 +17,7 @@ pub(super) const CAUSE: &str =
 pub(super) struct StaleCheck {
     /// The type that Fortran gave the array when it was first mapped.
     element: Option<(&'static str, usize)>,
-    /// Under `FERRY_CHECK`: the host's first bytes, as they were at the last copy.
+    /// The host's first bytes, as they were at the last copy. It is empty without `FERRY_CHECK`.
     head: Vec<u8>,
     has_warned: bool,
 }
@@ -46,7 +48,7 @@ impl StaleCheck {
         self.head[offset..][..bytes.len()].copy_from_slice(bytes);
     }
 
-    /// For when the host's contents may change at any time.
+    /// Stops comparing the contents, because a queued copy may change them at any time.
     pub(super) fn forget_contents(&mut self) {
         self.head.clear();
     }

@@ -19,7 +19,7 @@ pub(crate) type PendingWork = lifetime::PendingWork<Stream>;
 
 pub(crate) struct Stream {
     pub(crate) device: &'static Device,
-    /// Declared before the queue, and so dropped before it.
+    /// This is declared before the queue, so that it is dropped first.
     sharing: OnceCell<Sharing>,
     pub(super) queue: Queue,
     gate: Gate,
@@ -58,7 +58,7 @@ impl Stream {
         Arc::new(Self { device, queue, gate, timeline, sharing })
     }
 
-    /// The vendor's handle. From here on, the stream may hold other libraries' work.
+    /// Returns the vendor's handle. From here on, the stream may hold other libraries' work.
     pub(crate) fn native(&self) -> Result<usize> {
         match &self.queue {
             Queue::Gpu(queue) => {
@@ -86,8 +86,8 @@ impl Stream {
         self.gate.wait(|| self.drain_queue(), |&is_clean| is_clean);
     }
 
-    /// It is destroyed even if its work has failed. The handle lasts until that work is over, so that a wait for the
-    /// device still finds it.
+    /// Destroys the stream, even if its work has failed. The handle lasts until that work is over, so that a wait for
+    /// the device still finds it.
     pub(crate) fn destroy(handle: ferry_stream) -> Result<()> {
         let stream = STREAMS.get(handle)?;
         let last_wait = || {
@@ -129,13 +129,13 @@ impl Destination {
         Self { device, stream: None }
     }
 
-    /// Work for `device`, on a stream that must be that device's.
+    /// The destination of work for `device`. A stream must be that device's.
     #[inline]
     pub(crate) fn new(device: &'static Device, stream: ferry_stream) -> Result<Self> {
         Self::between(device, device, stream)
     }
 
-    /// Work that joins two devices, on a stream of either.
+    /// The destination of work that involves two devices. A stream may be of either.
     #[inline]
     pub(crate) fn between(device: &'static Device, other: &Device, stream: ferry_stream) -> Result<Self> {
         if stream == FERRY_SYNC {
@@ -152,7 +152,7 @@ impl Destination {
         Ok(Self { device: stream.device, stream: Some(stream) })
     }
 
-    /// Lends the queue, which no other thread can destroy meanwhile.
+    /// Runs `call` with the queue, which no other thread can destroy meanwhile.
     #[inline]
     pub(crate) fn with_queue<T>(&self, call: impl FnOnce(&Queue) -> Result<T>) -> Result<T> {
         match &self.stream {

@@ -11,6 +11,7 @@ use crate::runtime::map_table::INFINITE;
 use crate::runtime::maps::Direction;
 use crate::runtime::{Pointer, Section, Span};
 
+/// Checks a number of dimensions.
 pub(super) fn rank(rank: c_int, least: c_int, name: &str) -> Result<usize> {
     if !(least..=FERRY_MAX_RANK).contains(&rank) {
         fail!(FERRY_ERROR_INVALID_ARGUMENT, "{name} is {rank}; it must be from {least} to {FERRY_MAX_RANK}");
@@ -18,7 +19,7 @@ pub(super) fn rank(rank: c_int, least: c_int, name: &str) -> Result<usize> {
     Ok(rank as usize)
 }
 
-/// One address, as a range to look up. No map can hold one that is this high.
+/// Makes an empty range at one address, to look up. An impossible address is clamped to one that no map can hold.
 fn address(ptr: Pointer) -> Span {
     Span::at(ptr.address().min(isize::MAX as usize), 0)
 }

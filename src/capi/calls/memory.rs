@@ -1,4 +1,4 @@
-//! Device memory routines.
+//! Allocation, copies and the other calls on device memory.
 
 use std::ffi::c_int;
 
@@ -43,9 +43,9 @@ pub(crate) fn ferry_target_is_accessible(ptr: Pointer, bytes: usize, device: c_i
     let device = numbered(device)?;
     match ptr.span(0, bytes).and_then(|span| access::check(device, ptr.name, span, false)) {
         Ok(_) => Ok(bytes > 0),
-        Err(no)
+        Err(refusal)
             if [FERRY_ERROR_INVALID_ARGUMENT, FERRY_ERROR_INVALID_POINTER, FERRY_ERROR_OUT_OF_RANGE]
-                .contains(&no.status()) =>
+                .contains(&refusal.status()) =>
         {
             Ok(false)
         }
@@ -53,6 +53,7 @@ pub(crate) fn ferry_target_is_accessible(ptr: Pointer, bytes: usize, device: c_i
     }
 }
 
+/// Checks the devices and the stream of a copy.
 #[inline(always)]
 fn sides(dst: Pointer, src: Pointer, devices: [c_int; 2], stream: ferry_stream) -> Result<(Side, Side, Destination)> {
     let runtime = runtime()?;

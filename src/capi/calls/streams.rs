@@ -13,7 +13,7 @@ use crate::runtime::events::{EVENTS, Event};
 use crate::runtime::streams::{Destination, STREAMS, Stream};
 use crate::runtime::{Pointer, runtime};
 
-/// A stream's order; for `FERRY_SYNC`, the host's, which is always idle.
+/// The destination that a stream names. For `FERRY_SYNC` it is the host's immediate queue, which is always idle.
 fn destination(stream: ferry_stream) -> Result<Destination> {
     let host = runtime()?.host();
     if stream == FERRY_SYNC {

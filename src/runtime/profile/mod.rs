@@ -104,7 +104,7 @@ pub(super) fn begin<'a>(
     Ok(Box::new(Timer { device, activity, start }))
 }
 
-/// Counts work that has been done or queued.
+/// Counts work that has finished. Queued work is counted later, by its timeline.
 #[cold]
 pub(super) fn end(Timer { device, activity, start }: Timer) {
     let (kind, bytes) = match activity {

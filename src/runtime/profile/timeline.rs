@@ -12,7 +12,7 @@ use crate::backend::{Marker, Queue};
 use crate::base::error::Result;
 use crate::runtime::Device;
 
-/// With this many waiting, each new piece of work first collects those that have finished.
+/// Once this many pieces of work are uncounted, each new one first counts those that have finished.
 const BACKLOG: usize = 256;
 
 pub(crate) struct Timeline {
@@ -59,14 +59,15 @@ impl Timeline {
         }
     }
 
-    /// Whether unfinished work could change an array on the host. `is_shared` if kernels can reach that array.
-    pub(crate) fn may_write_host(&self, device: &Device, is_shared: bool) -> bool {
-        let is_shared = is_shared || device.is_host || device.properties().pageable_access;
+    /// Whether unfinished work could change an array on the host. `is_ferrys` says that ferry allocated the array, so
+    /// kernels can access it.
+    pub(crate) fn may_write_host(&self, device: &Device, is_ferrys: bool) -> bool {
+        let is_accessible = is_ferrys || device.is_host || device.properties().pageable_access;
         self.collect(device);
         self.pending.lock().iter().any(|work| match work.kind {
             Kind::FromDevice | Kind::OnHost => true,
             Kind::ToDevice | Kind::Prefetch => false,
-            Kind::Kernel(_) | Kind::BetweenDevices | Kind::Fill => is_shared,
+            Kind::Kernel(_) | Kind::BetweenDevices | Kind::Fill => is_accessible,
         })
     }
 

@@ -1,4 +1,4 @@
-//! `FERRY_TRACE`: a Chrome trace, written as the work finishes.
+//! Writes `FERRY_TRACE`'s Chrome trace as the work finishes.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Kind, Sample};
 use crate::base::error::{Result, error, print_line};
 
-/// Above any thread's number, which Linux keeps under 2^22.
+/// This is above any thread's number, which Linux keeps under 2^22.
 const FIRST_STREAM_TRACK: u32 = 1 << 24;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +29,7 @@ impl Track {
 
 pub(super) struct Trace {
     path: PathBuf,
-    /// Becomes the first failure to write.
+    /// The first failure to write replaces the file.
     file: io::Result<BufWriter<File>>,
     start: Instant,
     named_tracks: BTreeSet<Track>,

@@ -1,7 +1,7 @@
 //! Finds an allocatable or pointer component inside a Fortran derived type.
 //!
-//! Fortran cannot name such a component's own address, only its target's. But compilers keep the target's address as one
-//! word, as a `type(c_ptr)` does, so the parent's words are searched for it.
+//! Fortran cannot name such a component's own address, only its target's. But compilers keep the target's address as
+//! one word, as a `type(c_ptr)` does, so the parent's words are searched for it.
 
 use smallvec::SmallVec;
 

@@ -70,8 +70,8 @@ FERRY_RANDOM double ferry_random_fraction(ferry_random_word low, ferry_random_wo
 /* -2 ln u. With u = 2^e m and m near 1, -2 ln m is 4 atanh s, where s = (1 - m) / (1 + m). */
 FERRY_RANDOM double ferry_random_squared_radius(double u) {
   const unsigned long sqrt_half = 0x3FE6A09E667F3BCDul, moved = ferry_random_bits(u) + (0x3FF0000000000000ul - sqrt_half);
-  /* With an `int` in it, a vector loop works on two vectors of doubles at a time, which hides their latency. */
-  const int minus_e = 1023 - (int)(moved >> 52);
+  /* With a `short` in it, a vector loop works on four vectors of doubles at a time, which hides their latency. */
+  const short minus_e = 1023 - (short)(moved >> 52);
   const double m = ferry_random_real((moved & 0x000FFFFFFFFFFFFFul) + sqrt_half);
   const double s = (1 - m) / (1 + m), z = s * s, z2 = z * z;
   const double series = (4.0 + 1.333333333333353 * z) + z2 * (0.7999999999860468 + 0.5714285752128336 * z) +

@@ -1,7 +1,7 @@
 //! The innermost step of a prefix sum, on groups of 32 bytes.
 //!
-//! A group is summed as a Sklansky network: the upper half of each pair, then of each four, then of each eight, adds the
-//! last sum of its lower half. Every instruction set adds in that order, and so gives the same bits.
+//! A group is summed as a Sklansky network: the upper half of each pair, then of each four, then of each eight, adds
+//! the last sum of its lower half. Every instruction set adds in that order, and so gives the same bits.
 
 const GROUP_BYTES: usize = 32;
 

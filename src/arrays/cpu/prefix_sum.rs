@@ -67,7 +67,8 @@ struct Chain<T> {
 }
 
 impl<T: Term> Chain<T> {
-    /// Adds a chunk's total in its turn, and returns the sum before it. Every earlier chunk belongs to a running thread.
+    /// Adds a chunk's total in its turn, and returns the sum before it. Every earlier chunk belongs to a running
+    /// thread.
     fn add(&self, chunk: usize, total: T) -> T {
         for _ in 0..SPINS {
             if self.added.load(Ordering::Acquire) == chunk {

@@ -157,7 +157,8 @@ unsafe fn sort<K: Key, V: Copy + Send>(job: &SortJob) -> Result<()> {
         threads::share(parts, &|parts| {
             for part in parts {
                 let (places, batches) = (&mut tables[part].lock(), &mut batches[part].lock());
-                // SAFETY: the places come from the counts of these keys, so they cover `to` once. Nothing writes `from`.
+                // SAFETY: the places come from the counts of these keys, so they cover `to` once. Nothing writes
+                // `from`.
                 unsafe {
                     match from.part(range(part)) {
                         given if batches.is_empty() => scatter(given, &to, digit, flip, places),

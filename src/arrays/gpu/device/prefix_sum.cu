@@ -1,5 +1,5 @@
-// A prefix sum in one pass over memory. Each block takes a tile, publishes its total, and looks back at earlier tiles for
-// the sum before its own: the decoupled look-back of Merrill and Garland, with two changes.
+// A prefix sum in one pass over memory. Each block takes a tile, publishes its total, and looks back at earlier tiles
+// for the sum before its own: the decoupled look-back of Merrill and Garland, with two changes.
 //
 // No block depends on another's progress. One that has waited too long for a tile's total computes that total itself.
 //

@@ -105,8 +105,8 @@ static __device__ __forceinline__ u32 rank_in_wave(u32 digit, u32 *counts) {
   return from_lane(earlier, first_lane(equals)) + before;
 }
 
-// Sorts each tile in shared memory, so that equal digits leave it as runs of neighbours. A tile is read whole before any
-// of it is written, so a single tile may be sorted in place.
+// Sorts each tile in shared memory, so that equal digits leave it as runs of neighbours. A tile is read whole before
+// any of it is written, so a single tile may be sorted in place.
 template <class Key, class Value>
 static __device__ __forceinline__ void scatter(const SortPass &pass) {
   __shared__ union {

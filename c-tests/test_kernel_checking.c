@@ -16,7 +16,19 @@ static const char source[] =
     "TEAM(unwritten) { FERRY_SHARED double row[2]; if (ferry_team_leader()) x[w] = row[1], row[1] = 1; }\n"
     "FERRY_KERNEL void element(ferry_index unused, int m, int n, const double x[m][n][2], int i, int j, int k,\n"
     "  FERRY_SUM double y[3]) { y[k] += x[i][j][k]; }\n"
-    "FERRY_KERNEL void bin(ferry_index i, FERRY_SUM int counts[20]) { counts[i]++; }\n";
+    "FERRY_KERNEL void bin(ferry_index i, FERRY_SUM int counts[20]) { counts[i]++; }\n"
+    "TEAM(all_count) { x[w] = 0; x[w] += 1; }\n"
+    "TEAM(early_read) { FERRY_SHARED int count; count = 0; ferry_team_barrier();\n"
+    "  ferry_atomic_add(&count, 1); if (ferry_team_leader()) x[w] = count; }\n"
+    "TEAM(member_of_copy) { FERRY_SHARED struct pair { int a, b; } pairs[20];\n"
+    "  FERRY_TEAM_FOR(j, n) pairs[j] = (struct pair){1, 2}; FERRY_TEAM_FOR(j, n) x[j] = pairs[n - 1 - j].b; }\n"
+    "double total(int n, const double *x) { double own = 0; FERRY_TEAM_FOR(j, n) own += x[j]; return ferry_team_sum(own); }\n"
+    "TEAM(write_after_helper) { x[w * n] = total(n, x + w * n); }\n"
+    "TEAM(swap_loop) { FERRY_SHARED int count; FERRY_SHARED char marks[20]; count = 0; ferry_team_barrier();\n"
+    "  FERRY_TEAM_FOR(j, n) { int seen = count; while (ferry_atomic_compare_exchange(&count, seen, seen + 2) != seen) seen = count;\n"
+    "  marks[j] = j; } ferry_team_barrier(); x[w] = count + marks[5]; }\n"
+    "FERRY_TEAM_KERNEL void left_over(ferry_index w, int n, double *x, FERRY_SHARED double row[n]) {\n"
+    "  if (ferry_team_leader()) x[w] = row[1], row[1] = 1; }\n";
 
 static double x[60];
 
@@ -36,6 +48,25 @@ static void races_are_reported(void) {
   CHECK_REFUSED(run(late_zero), FERRY_ERROR_CORRUPTION, ":9: kernel late_zero: one member of a team writes here");
 }
 
+static void less_plain_races_are_reported(void) {
+  KERNEL(source, all_count);
+  KERNEL(source, early_read);
+  KERNEL(source, member_of_copy);
+  CHECK_REFUSED(run(all_count), FERRY_ERROR_CORRUPTION, ":16: kernel all_count: several members");
+  CHECK_REFUSED(run(early_read), FERRY_ERROR_CORRUPTION, ":18: kernel early_read: one member of a team writes here");
+  CHECK_REFUSED(run(member_of_copy), FERRY_ERROR_CORRUPTION, ":20: kernel member_of_copy: one member of a team writes here");
+}
+
+static void what_only_looks_like_a_race_passes(void) {
+  KERNEL(source, write_after_helper);
+  KERNEL(source, swap_loop);
+  for (int i = 0; i < 60; i++) x[i] = i;
+  CHECK_OK(run(write_after_helper));
+  CHECK(x[0] == 190 && x[20] == 590);
+  CHECK_OK(run(swap_loop));
+  CHECK(x[0] == 45 && x[2] == 45);
+}
+
 static void a_barrier_that_only_some_reach_is_reported(void) {
   KERNEL(source, leader_waits);
   KERNEL(source, two_barriers);
@@ -48,6 +79,9 @@ static void shared_memory_has_bounds_and_starts_as_nan(void) {
   KERNEL(source, unwritten);
   CHECK_REFUSED(run(past_shared), FERRY_ERROR_CORRUPTION, ":11: kernel past_shared writes element 19 of an array of 19");
   CHECK_OK(run(unwritten));
+  CHECK(isnan(x[0]) && isnan(x[1]) && isnan(x[2]));
+  KERNEL(source, left_over);
+  CHECK_OK(run(left_over));
   CHECK(isnan(x[0]) && isnan(x[1]) && isnan(x[2]));
 }
 
@@ -77,6 +111,8 @@ int main(void) {
   start_kernels();
   require(ferry_set_default_device(FERRY_HOST) == FERRY_SUCCESS, "ferry_set_default_device");
   RUN(races_are_reported);
+  RUN(less_plain_races_are_reported);
+  RUN(what_only_looks_like_a_race_passes);
   RUN(a_barrier_that_only_some_reach_is_reported);
   RUN(shared_memory_has_bounds_and_starts_as_nan);
   RUN(each_index_is_checked);

@@ -19,7 +19,7 @@ static void arithmetic_agrees_with_the_host(void) {
     const double complex expected[24] = {
         (z * a + 1 - I) / (0.5 - I), a * z - 3 / z + z / 2 - 2 * (i % 2 ? 0.5 - 3 * I : 1 + 2 * I), z / a,
         creal(z) - cimag(z) + 2 * i + 0.25 + trunc(creal(z)), i % 2 ? z : 7, (i == 0) + 10, creal(z) - 1.25 * I,
-        cabs(z) + carg(z) * I, conj(z), cexp(z), clog(z), csqrt(z), csqrt(-z), cpow(z, a), csin(z), ccos(z), ctan(z),
+        2 * cabs(z) + carg(z) * I, conj(z), cexp(z), clog(z), csqrt(z), csqrt(-z), cpow(z, a), csin(z), ccos(z), ctan(z),
         csinh(z), ccosh(z), ctanh(z), z / a, 28, 1, cexp(z) * conj(z) / a};
     for (int k = 0; k < 24; k++)
       if (!(cabs(y[i][k] - expected[k]) <= (k == 23 ? 1e-6 : 1e-14) * (1 + cabs(expected[k]))))
@@ -44,6 +44,8 @@ static void complex_numbers_are_summed(void) {
   CHECK(sums[0] == 675 + 149 * I && sums[1] == sums[0]);
   STEP(check_not_compiled("#include <complex.h>\nFERRY_KERNEL void k(ferry_index i, FERRY_MAX double complex *z) {}",
                             FERRY_ERROR_COMPILE, ":2: parameter z is complex, and complex numbers have no order"));
+  STEP(check_not_compiled("#include <complex.h>\nFERRY_KERNEL void k(ferry_index i, double complex *z) { ferry_atomic_add(z, I); }",
+                            FERRY_ERROR_COMPILE, ":2: ferry_atomic_add takes no complex number"));
 }
 
 int main(void) {

@@ -50,6 +50,29 @@ static void pointers_to_rows_follow_c(void) {
     if (got[i / 8][i % 8] != expected[i / 8][i % 8]) FAIL("result %d is %g", i, got[i / 8][i % 8]);
 }
 
+static void a_type_keeps_its_lengths_wherever_it_is_declared(void) {
+  double x[16], got[8];
+  for (int i = 0; i < 16; i++) x[i] = i;
+  FEATURE_KERNEL("shapes", walk);
+  void *in = upload(x, sizeof x), *out = device_filled(0, sizeof got);
+  CHECK_OK(LAUNCH(walk, OVER(1), WITH(ferry_arg_i32(4), ferry_arg_ptr(in), ferry_arg_ptr(out))));
+  download(got, out, sizeof got), release(in), release(out);
+  const double expected[8] = {1, 9, 10, 3, 24, 6, 12, 3};
+  for (int i = 0; i < 8; i++)
+    if (got[i] != expected[i]) FAIL("result %d is %g", i, got[i]);
+}
+
+static void the_end_of_a_mapped_array_is_translated_too(void) {
+  double x[10] = {0};
+  const double *range[2] = {x, x + 9};
+  long length = 0;
+  FEATURE_KERNEL("shapes", length_of);
+  CHECK_OK(ferry_map_enter(x, 9 * sizeof *x, FERRY_MAP_TO, device()));
+  CHECK_OK(LAUNCH(length_of, OVER(1), WITH(ferry_arg_struct(range, sizeof range), ferry_arg_ptr(&length))));
+  CHECK_OK(ferry_map_exit(x, 9 * sizeof *x, FERRY_MAP_RELEASE, device()));
+  CHECK(length == 9);
+}
+
 typedef struct { char kind; double length[3]; float step; } box;
 typedef struct { const double *from; double *to; void *unused; long shift; } arrays;
 
@@ -102,7 +125,7 @@ static void mistakes_are_refused(void) {
   STEP(check_not_compiled(K("double x[n][n][n][n][n]", ""), FERRY_ERROR_LIMIT, ":2: parameter x has 5 dimensions, and the limit is 4"));
   STEP(check_not_compiled(K("double x[n][i]", ""), FERRY_ERROR_COMPILE, ":2: parameter x has a length that a launch cannot work out"));
   STEP(check_not_compiled(K("double x[n][n]", "double own[2][n];"), FERRY_ERROR_COMPILE, ":2: the array own has a length that is not a constant"));
-  STEP(check_not_compiled(K("double x[n][n]", "x++;"), FERRY_ERROR_COMPILE, "write += 1"));
+  STEP(check_not_compiled(K("double x[n][n]", "{ long n = 3, (*p)[n]; }"), FERRY_ERROR_COMPILE, ":2: n is a length in the declaration that declares it"));
   STEP(check_not_compiled("struct s { double a[385]; };" K("struct s big", ""), FERRY_ERROR_LIMIT, "3080 bytes of structures by value, and the limit is 3072"));
   STEP(check_not_compiled("struct s { int a : 3; };" K("struct s bits", ""), FERRY_ERROR_COMPILE, "pass it by pointer"));
 }
@@ -112,6 +135,8 @@ int main(void) {
   RUN(a_matrix_is_transposed);
   RUN(dimensions_may_be_formulas);
   RUN(pointers_to_rows_follow_c);
+  RUN(a_type_keeps_its_lengths_wherever_it_is_declared);
+  RUN(the_end_of_a_mapped_array_is_translated_too);
   RUN(structures_pass_by_value);
   RUN(the_size_of_structures_is_compared);
   RUN(mistakes_are_refused);

@@ -93,6 +93,19 @@ static void atomics_work_on_shared_memory(void) {
   CHECK(!memcmp(got, expected, sizeof got));
 }
 
+static void minima_and_maxima_keep_infinities_and_ignore_nans(void) {
+  double got[4], low;
+  float high;
+  FEATURE_KERNEL("teams", extremes);
+  FEATURE_KERNEL("teams", no_candidate);
+  double *x = counting(100), *y = device_filled(0, sizeof got);
+  CHECK_OK(LAUNCH(extremes, OVER(1), WITH(ferry_arg_i32(100), ferry_arg_ptr(x), ferry_arg_ptr(y))));
+  CHECK_OK(LAUNCH(no_candidate, OVER(100), WITH(ferry_arg_ptr(x), ferry_arg_ptr(&low), ferry_arg_ptr(&high))));
+  download(got, y, sizeof got), release(x), release(y);
+  CHECK(got[0] == INFINITY && got[1] == -INFINITY && got[2] == 3 && isnan(got[3]));
+  CHECK(low == INFINITY && high == -INFINITY);
+}
+
 #define TEAM(body) "FERRY_TEAM_KERNEL void k(ferry_index w, int n, double *x) {\n" body "\n}"
 
 static void mistakes_are_refused_with_their_line(void) {
@@ -103,6 +116,7 @@ static void mistakes_are_refused_with_their_line(void) {
        ":2: all needs the whole team"},
       {TEAM("FERRY_TEAM_FOR(j, n) if (x[j]) break;"), ":2: a break would leave"},
       {TEAM("FERRY_TEAM_FOR(j, n) if (x[j]) return;"), ":2: a return would leave"},
+      {TEAM("FERRY_TEAM_FOR(j, n) if (x[j]) goto found; found:;"), ":2: this goto would leave"},
       {TEAM("FERRY_TEAM_FOR(j, 2.5) x[j] = 0;"), ":2: FERRY_TEAM_FOR(index, count) needs an integer"},
       {TEAM("FERRY_SHARED double a = 0;"), ":2: a is FERRY_SHARED, and can have no initial value"},
       {TEAM("FERRY_SHARED double a[n];"), ":2: a is FERRY_SHARED, and needs a constant length"},
@@ -143,6 +157,7 @@ int main(void) {
   RUN(shared_memory_is_sized_at_the_launch);
   RUN(a_members_variables_carry_across_iterations);
   RUN(atomics_work_on_shared_memory);
+  RUN(minima_and_maxima_keep_infinities_and_ignore_nans);
   RUN(mistakes_are_refused_with_their_line);
   RUN(a_source_may_have_these_names_itself);
   return finish_kernels();

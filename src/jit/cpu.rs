@@ -1,5 +1,6 @@
 //! Users' kernels on the CPU: sharing a loop among threads.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -117,11 +118,11 @@ impl CpuKernel<Job> for Code {
 
 impl Code {
     /// The job's words, with the addresses of a watch and of a team's shared memory filled in.
-    fn values(&self, job: &Job, watch: usize, shared: &mut [f64]) -> SmallVec<[u64; 13]> {
+    fn values(&self, job: &Job, watch: usize, shared: usize) -> SmallVec<[u64; 13]> {
         let (parameters, mut values) = (&self.kernels[job.kernel - self.first].parameters, job.values.clone());
         values[parameters.len()] = watch as u64;
         for (value, _) in values.iter_mut().zip(parameters).filter(|(_, parameter)| parameter.role == Role::Shared) {
-            *value += shared.as_mut_ptr() as u64;
+            *value += shared as u64;
         }
         values
     }
@@ -143,7 +144,7 @@ impl Code {
 
         let (kernel, failure) = (&self.kernels[job.kernel - self.first], Mutex::new(None));
         scratch::share(chunks, job.shared_bytes / 8, |chunks, shared| {
-            let values = self.values(job, address, shared);
+            let values = self.values(job, address, shared.as_mut_ptr() as usize);
             if self.analysis.facts[job.kernel].footprint.unshared_bytes <= SMALL_LOCAL_BYTES {
                 return run_chunks(chunks, &values);
             }
@@ -159,9 +160,9 @@ impl Code {
     #[cold]
     fn run_watched_team(&self, job: &Job, run_member: &dyn Fn(usize, &[u64])) -> Result<()> {
         let (_watching, sites) = (lock(&self.watching), self.analysis.sites.as_deref().unwrap_or_default());
-        let (watch, mut shared) = (TeamWatch::new(job, sites)?, vec![f64::from_bits(u64::MAX); job.shared_bytes / 8]);
-        let values = self.values(job, &raw const watch as usize, &mut shared);
-        watch.run(self.stack_bytes(job), &|member| run_member(member, &values))?;
+        let (watch, shared) = (TeamWatch::new(job, sites)?, vec![Cell::new(0); job.shared_bytes / 8]);
+        let values = self.values(job, &raw const watch as usize, shared.as_ptr() as usize);
+        watch.run(self.stack_bytes(job), &shared, &|member| run_member(member, &values))?;
         watch.verdict(&self.kernels[job.kernel - self.first], job, &self.analysis)
     }
 }

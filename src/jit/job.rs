@@ -153,12 +153,16 @@ impl Job {
         };
         for member in parameter.pointers.iter().filter(|_| self.iterations > 0) {
             let Some(word) = words.get_mut(start + member.offset / 8).filter(|word| **word != 0) else { continue };
-            let span = Pointer::new(*word as usize, "its array").span(0, 1);
-            match span.and_then(|span| launch.argument(&member.name, span, 1, false)) {
-                Ok(array) => *word = array.address as u64,
+            let mut translate = |address: u64| -> Result<u64> {
+                let span = Pointer::new(address as usize, "its array").span(0, 1)?;
+                Ok(launch.argument(&member.name, span, 1, false)?.address as u64)
+            };
+            *word = match translate(*word) {
+                Ok(address) => address,
                 Err(error) if member.is_followed => return Err(error.about(format_args!("parameter {}", member.name))),
-                Err(_) => {}
-            }
+                // A pointer that is only compared may be the end of an array.
+                Err(_) => translate(*word - 1).map_or(*word, |last| last + 1),
+            };
         }
         Ok(())
     }

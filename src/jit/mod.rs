@@ -10,6 +10,7 @@ mod inner_pointers;
 mod job;
 pub(crate) mod precompiled;
 mod program;
+mod races;
 mod shape;
 mod team;
 mod totals;

@@ -4,43 +4,27 @@
 //! The first member to reach another barrier than the rest, or to race with another, ends the launch.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
+use super::races::{Race, Races};
 use crate::base::error::{Bytes, Result};
 use crate::base::headroom;
-use crate::language::check::facts::{Site, SiteKind};
+use crate::language::check::facts::Site;
 use crate::language::generate::WATCH_PRELUDE;
 use crate::launch::layout::defined;
 
 /// A prime, so that few loops divide evenly among them.
 pub(super) const MEMBERS: usize = defined(WATCH_PRELUDE, "FERRY_WATCHED_MEMBERS");
-/// The most addresses that are remembered between two barriers. Races at any more go unreported.
-const MAX_ADDRESSES: usize = 1 << 20;
 
-/// What went wrong in a team. Each number is the index of a site.
+/// What went wrong in a team. A barrier is given by the index of its site.
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
     /// Some members wait here, and others at another barrier or at the kernel's end.
     Barrier(usize, Option<usize>),
-    /// The first site writes what another member reads or writes at the second.
-    Race(usize, usize),
-}
-
-/// What has happened at one address since the last barrier.
-#[derive(Default)]
-struct History {
-    /// The last member to write it, and its site.
-    writer: Option<(usize, usize)>,
-    /// A hash of what the first writer left there.
-    value: Option<(u64, usize)>,
-    /// A member that has read it without first writing it, and its site. With several, the first.
-    reader: Option<(usize, usize)>,
-    /// The first member to use an atomic on it, and its site.
-    atomic: Option<(usize, usize)>,
+    Race(Race),
 }
 
 /// The yielder takes whether to leave, and gives a barrier's site, or `None` at the end of an iteration.
@@ -50,16 +34,14 @@ pub(super) struct Team<'a> {
     sites: &'a [Site],
     member: Cell<usize>,
     turns: [Cell<*const Turn>; MEMBERS],
-    histories: RefCell<HashMap<usize, History>>,
-    /// The addresses that the running member has written in this turn, with their sizes.
-    written: RefCell<Vec<(usize, usize)>>,
+    races: RefCell<Races>,
     pub(super) fault: Cell<Option<Fault>>,
 }
 
 impl<'a> Team<'a> {
     pub(super) fn new(sites: &'a [Site]) -> Self {
-        let (member, histories, written, fault) = Default::default();
-        Self { sites, member, turns: [const { Cell::new(std::ptr::null()) }; MEMBERS], histories, written, fault }
+        let (member, races, fault) = Default::default();
+        Self { sites, member, turns: [const { Cell::new(std::ptr::null()) }; MEMBERS], races, fault }
     }
 
     /// Runs `member` for each member, to its end. `switch` is told who runs next, and the number of that member's team.
@@ -89,8 +71,7 @@ impl<'a> Team<'a> {
         let mut team = TEAMS.fetch_add(1, Ordering::Relaxed);
         for phase in 0usize.. {
             let mut stops = Vec::new();
-            // The first order is backwards, which runs the leader last. Every stride visits all members.
-            for number in (1..=MEMBERS).map(|turn| (phase + turn * (MEMBERS - 1 - phase % (MEMBERS - 1))) % MEMBERS) {
+            for number in order(phase) {
                 let Some(coroutine) = &mut members[number] else { continue };
                 self.member.set(number);
                 switch(number, team);
@@ -98,7 +79,7 @@ impl<'a> Team<'a> {
                     CoroutineResult::Yield(barrier) => stops.push(barrier),
                     CoroutineResult::Return(()) => members[number] = None,
                 }
-                self.end_turn();
+                self.races.borrow_mut().end_turn().inspect(|&race| self.report(Fault::Race(race)));
             }
             let Some(&last) = stops.iter().max() else { break };
             match last {
@@ -108,8 +89,7 @@ impl<'a> Team<'a> {
                 }
                 None => team = TEAMS.fetch_add(1, Ordering::Relaxed),
             }
-            // Clearing would cost the map's whole capacity at every later barrier.
-            self.histories.take();
+            self.races.take();
         }
         Ok(())
     }
@@ -128,48 +108,18 @@ impl<'a> Team<'a> {
     /// # Safety
     /// The memory that a site writes stays readable until the member's turn ends.
     pub(super) unsafe fn access(&self, address: usize, bytes: usize, site: usize) {
-        let (mut histories, own) = (self.histories.borrow_mut(), (self.member.get(), site));
-        if histories.len() >= MAX_ADDRESSES && !histories.contains_key(&address) {
-            return;
-        }
-        let history = histories.entry(address).or_default();
-        let by_another =
-            |access: Option<(usize, usize)>| access.filter(|&(member, _)| member != own.0).map(|(_, site)| site);
-        let has_written = history.writer.is_some_and(|(member, _)| member == own.0);
-        let race = match (self.sites[site].kind, self.sites[site].writes) {
-            (SiteKind::Atomic, _) => {
-                history.atomic.get_or_insert(own);
-                by_another(history.writer).map(|writer| Fault::Race(writer, site))
-            }
-            (_, true) => {
-                history.writer = Some(own);
-                self.written.borrow_mut().extend((!has_written).then_some((address, bytes)));
-                by_another(history.reader).or(by_another(history.atomic)).map(|other| Fault::Race(site, other))
-            }
-            _ if has_written => None,
-            _ => {
-                history.reader.get_or_insert(own);
-                by_another(history.writer).map(|writer| Fault::Race(writer, site))
-            }
-        };
-        race.inspect(|&race| self.report(race));
-    }
-
-    /// Members may all write one address, as long as they leave the same value there.
-    fn end_turn(&self) {
-        let mut histories = self.histories.borrow_mut();
-        for (address, bytes) in self.written.take() {
-            let Some(History { writer: Some((_, site)), value, .. }) = histories.get_mut(&address) else { continue };
-            // SAFETY: the promise taken in `access`.
-            let hash = xxhash_rust::xxh3::xxh3_64(unsafe { std::slice::from_raw_parts(address as *const u8, bytes) });
-            let (first_hash, first_site) = *value.get_or_insert((hash, *site));
-            if first_hash != hash {
-                self.report(Fault::Race(*site, first_site));
-            }
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.races.borrow_mut().note(address, bytes, site, &self.sites[site]) }
     }
 
     fn report(&self, fault: Fault) {
         self.fault.set(self.fault.get().or(Some(fault)));
     }
+}
+
+/// The order of the members between two barriers. The first is backwards, which runs the leader last.
+fn order(phase: usize) -> impl Iterator<Item = usize> {
+    // The number of members is a prime, so every stride visits them all.
+    let stride = MEMBERS - 1 - phase % (MEMBERS - 1);
+    (1..=MEMBERS).map(move |turn| (phase + turn * stride) % MEMBERS)
 }

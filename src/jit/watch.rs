@@ -1,5 +1,6 @@
 //! Under `FERRY_CHECK`, CPU code tests each access against the launch's arrays. This is its other half.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use macro_rules_attribute::apply;
 
 use super::job::Job;
+use super::races::Race;
 use super::team::{Fault, Team};
 use crate::base::error::{Result, error};
 use crate::base::status::{FERRY_ERROR_CORRUPTION, FERRY_ERROR_OUT_OF_RANGE};
@@ -60,10 +62,13 @@ impl<'a> TeamWatch<'a> {
     }
 
     /// Runs `member` for each member of the team. It must give the kernel the address of `self` as its watch.
-    pub(super) fn run(&self, stack_bytes: usize, member: &dyn Fn(usize)) -> Result<()> {
+    /// Each team finds `shared` full of NaNs and of -1.
+    pub(super) fn run(&self, stack_bytes: usize, shared: &[Cell<u64>], member: &dyn Fn(usize)) -> Result<()> {
         let switch = |member, team| {
             self.watch.member.store(member, Ordering::Relaxed);
-            self.watch.team.store(team, Ordering::Relaxed);
+            if self.watch.team.swap(team, Ordering::Relaxed) != team {
+                shared.iter().for_each(|word| word.set(u64::MAX));
+            }
         };
         self.team.run(stack_bytes, member, switch, || self.watch.site.load(Ordering::Relaxed) != 0)
     }
@@ -88,7 +93,7 @@ impl<'a> TeamWatch<'a> {
                     ),
                 )
             }
-            Fault::Race(site, other) if sites[other].writes && sites[other].kind == SiteKind::Access => (
+            Fault::Race(Race::Writes(site, other)) => (
                 site,
                 format!(
                     "several members of a team write different values to one place, here and at {}; guard the write with \
@@ -96,7 +101,7 @@ impl<'a> TeamWatch<'a> {
                     place(other)
                 ),
             ),
-            Fault::Race(site, other) => (
+            Fault::Race(Race::WriteAndUse(site, other)) => (
                 site,
                 format!(
                     "one member of a team writes here what another uses at {}; put ferry_team_barrier() between the two, or guard \

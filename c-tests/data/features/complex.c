@@ -20,7 +20,7 @@ FERRY_KERNEL void arithmetic(ferry_index i, const double complex *x, double comp
   *out++ = i % 2 ? z : 7;
   *out++ = (z == a) + 2 * (z != 0) + 4 * !z + 8 * (z && a);
   *out++ = CMPLX(creal(z), cimag(a));
-  *out++ = CMPLX(cabs(z), carg(z));
+  *out++ = CMPLX(cabs(z) + abs(z), carg(z));
   *out++ = conj(z);
   *out++ = cexp(z);
   *out++ = clog(z);

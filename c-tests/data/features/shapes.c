@@ -46,3 +46,31 @@ FERRY_KERNEL void own_copy(ferry_index i, box b, double *y) {
 }
 
 FERRY_KERNEL void move(ferry_index i, point *at) { at[i].z += at[i].x; }
+
+FERRY_FUNCTION double corner(int, const double[*][*]);
+FERRY_FUNCTION double corner(int n, const double a[n][n]) { return a[n - 1][0]; }
+FERRY_FUNCTION double apply(double (*f)(int k, const double a[k][k]), int n, const double a[n][n]) { return f(n, a); }
+
+FERRY_KERNEL void walk(ferry_index w, int n, const double x[n][n], double out[8]) {
+  const double (*row)[n] = x;
+  out[0] = (*row++)[1];
+  out[1] = (*++row)[1];
+  out[2] = (*row--)[2];
+  out[3] = (--row)[0][3];
+  int length = n;
+  if (n)
+    for (const double (*each)[length] = x; each < x + n; each++, length--) out[4] += (*each)[0];
+  length = 2;
+  __auto_type pairs = (const double (*)[length])x;
+  length = 3;
+  out[5] = pairs[length][0];
+  out[6] = apply(corner, n, x);
+  if (w) goto end;
+  const double no_inner_braces[2][2] = {1, 2, 3, 4};
+  out[7] = no_inner_braces[1][0];
+end:;
+}
+
+typedef struct { const double *begin, *end; } range;
+
+FERRY_KERNEL void length_of(ferry_index i, range all, FERRY_SUM long *length) { *length = all.end - all.begin; }

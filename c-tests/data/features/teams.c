@@ -73,3 +73,20 @@ FERRY_TEAM_KERNEL void count_bins(ferry_index w, int n, const int *bin, int *cou
   ferry_team_barrier();
   FERRY_TEAM_FOR(b, 5) counts[5 * w + b] = own[b];
 }
+
+FERRY_TEAM_KERNEL void extremes(ferry_index w, int n, const double *x, double *y) {
+  double none_lower = INFINITY, first_is_nan = NAN, all_are_nan = NAN;
+  float none_higher = -INFINITY;
+#pragma unroll
+  FERRY_TEAM_FOR(j, n) if (x[j] < 0) none_lower = fmin(none_lower, x[j]);
+#pragma omp simd
+  FERRY_TEAM_FOR(j, n) if (x[j] < 0) none_higher = fmaxf(none_higher, x[j]);
+  FERRY_TEAM_FOR(j, n) first_is_nan = fmin(first_is_nan, x[j] + 3);
+  FERRY_TEAM_FOR(j, n) all_are_nan = fmax(all_are_nan, x[j] * NAN);
+  y[0] = ferry_team_min(none_lower), y[1] = ferry_team_max(none_higher);
+  y[2] = ferry_team_min(first_is_nan), y[3] = ferry_team_max(all_are_nan);
+}
+
+FERRY_KERNEL void no_candidate(ferry_index i, const double *x, FERRY_MIN double *low, FERRY_MAX float *high) {
+  if (x[i] < 0) *low = *high = x[i];
+}

@@ -292,11 +292,22 @@ impl Checker<'_> {
             _ if names::TEAM_FUNCTIONS.contains(&name) => return Ok(self.team_call(at, &arguments)),
             (_, [address, ..], _) if names::ATOMICS.contains(&name) => {
                 let ty = address.ty.target().map_or(Type::UNKNOWN, Type::unqualified);
+                if ty.complex_part().is_some() {
+                    self.refuse(
+                        at,
+                        format!(
+                            "{name} takes no complex number; apply it to each part, through a pointer to the real type"
+                        ),
+                    );
+                }
                 self.pass_to_provided(address.origin, true);
                 if self.dialect == Dialect::CheckedCpu && self.mode == Mode::Run {
                     self.check_address(&address.tokens, &ty, address.origin, true, SiteKind::Atomic);
                 }
                 return Ok(Operand::new(ty, at..self.cursor));
+            }
+            ("abs", [Operand { ty: Type { kind: Kind::Complex(part), .. }, .. }], _) => {
+                (*part, if *part == FLOAT { "ferry_cabsf" } else { "ferry_cabs" }.into(), None)
             }
             ("abs", [value], Some(&[scalar])) => {
                 let (scalar, function) = absolute(scalar);

@@ -2,7 +2,7 @@
 
 use super::ctype::{Kind, Type};
 use super::operand::Operand;
-use super::{CheckResult, Checker, Mode, Stop};
+use super::{CheckResult, Checker, Dialect, Mode, Stop};
 use crate::language::parse::ScalarType;
 use crate::language::parse::constant::{DOUBLE, FLOAT, INT};
 
@@ -31,23 +31,38 @@ impl Checker<'_> {
         Ok(Kind::Complex(part).into())
     }
 
-    /// Checks a binary operator, if it has a complex operand. A product or a quotient becomes a call on the CPU, whose
-    /// compiler would otherwise call a library to rescue infinities, and so not vectorise the loop.
+    /// The prelude's function for a product or a quotient on the CPU, whose compiler would otherwise call a library to
+    /// rescue infinities, and so not vectorise the loop.
+    fn complex_function(&self, operator: &str, left: &Type, right: &Type) -> Option<String> {
+        let operation = match (operator, left.complex_part(), right.complex_part()) {
+            _ if self.is_for_gpu() || self.mode != Mode::Run => return None,
+            ("*", Some(_), Some(_)) => "product",
+            ("/", _, Some(_)) => "quotient",
+            _ => return None,
+        };
+        Some(format!("ferry_complex_{operation}{}", if common(left, right)? == FLOAT { "f" } else { "" }))
+    }
+
+    /// Gives `*=` and `/=` that function too, if the target has no side effects and so can be written twice.
+    pub(super) fn update_complex(&mut self, operator: &str, target: &Operand, value: &Operand) {
+        let Some(function) = self.complex_function(operator.trim_end_matches('='), &target.ty, &value.ty) else {
+            return;
+        };
+        let may_have_effect = |word: &str| ["(", "++", "--"].contains(&word) || word.ends_with('=');
+        if self.dialect == Dialect::Cpu && !target.tokens.clone().any(|at| may_have_effect(self.text_at(at))) {
+            let call = format!("= {function}({}, ", self.edits.text(&target.tokens));
+            self.edits.replace(target.tokens.end..value.tokens.start, call);
+            self.edits.wrap(&value.tokens, "", ")");
+        }
+    }
+
+    /// Checks a binary operator, if it has a complex operand.
     pub(super) fn combine_complex(&mut self, operator: &str, left: &Operand, right: &Operand) -> Option<Operand> {
         let (part, tokens) = (common(&left.ty, &right.ty)?, left.tokens.start..self.cursor);
         self.cast_enums_to_int([left, right]);
-        let function = match (operator, left.ty.complex_part(), right.ty.complex_part()) {
-            ("*", Some(_), Some(_)) => Some("product"),
-            ("/", _, Some(_)) => Some("quotient"),
-            _ => None,
-        };
-        if let Some(function) = function.filter(|_| !self.is_for_gpu() && self.mode == Mode::Run) {
+        if let Some(function) = self.complex_function(operator, &left.ty, &right.ty) {
             self.edits.replace(left.tokens.end..right.tokens.start, ",");
-            self.edits.wrap(
-                &tokens,
-                &format!("ferry_complex_{function}{}(", if part == FLOAT { "f" } else { "" }),
-                ")",
-            );
+            self.edits.wrap(&tokens, &format!("{function}("), ")");
         }
         let is_arithmetic = ["+", "-", "*", "/"].contains(&operator);
         Some(Operand::new(if is_arithmetic { Kind::Complex(part) } else { Kind::Scalar(INT) }, tokens))

@@ -1,5 +1,7 @@
 //! Checks declarations of types, variables and functions.
 
+use std::collections::HashSet;
+
 use super::ctype::{Kind, Type};
 use super::declarator::{Declarator, Parameter, Specifiers};
 use super::facts::Function;
@@ -19,19 +21,21 @@ impl Checker<'_> {
         }
         let start = self.cursor;
         let specifiers = self.specifiers(false)?;
+        self.body.keeps_cast_types = specifiers.inferred.is_some();
         let is_automatic = self.body.function.is_some() && specifiers.storage.is_empty();
         // C++ forbids a jump past an initialiser but not past an assignment, so such a declaration is split in two.
         let may_split = self.is_for_gpu() && self.body.may_be_jumped_over && is_automatic && !specifiers.defines_tag;
         let (mut from, mut is_split, mut is_on_device) = (start, false, false);
-        let is_statement = self.body.function.is_some() && start == self.statement_start;
-        let place = if is_statement { LengthPlace::BeforeStatement } else { LengthPlace::AtEachUse };
-        let mut after = String::new();
+        let place = if self.body.function.is_some() { LengthPlace::BeforeStatement } else { LengthPlace::AtEachUse };
+        let (mut after, mut earlier_names) = (String::new(), HashSet::new());
         while !self.eat(";") {
             if from > start {
                 self.expect(",")?;
             }
             let declarator = self.declarator(specifiers.ty.clone(), place)?;
             let (name, declarator_end) = (declarator.name.ok_or(Stop::Unrecognized)?, self.cursor);
+            self.refuse_lengths_from(&earlier_names, &declarator.ty);
+            earlier_names.insert(self.text_at(name));
             if specifiers.storage == "typedef" {
                 self.define_type(name, declarator.ty);
             } else if let Kind::Function(_) = declarator.ty.kind {
@@ -76,6 +80,7 @@ impl Checker<'_> {
             }
             from = self.cursor;
         }
+        self.body.keeps_cast_types = false;
         if !after.is_empty() {
             self.edits.wrap(&(self.cursor - 1..self.cursor), "", &after);
         }

@@ -202,7 +202,8 @@ impl<'a> Checker<'a> {
     pub(super) fn type_name(&mut self) -> CheckResult<Type> {
         self.nested(|it| {
             let base = it.specifiers(true)?.ty;
-            let declarator = it.declarator(base, LengthPlace::AtEachUse)?;
+            let place = if it.body.keeps_cast_types { LengthPlace::BeforeStatement } else { LengthPlace::AtEachUse };
+            let declarator = it.declarator(base, place)?;
             if declarator.name.is_some() { Err(Stop::Unrecognized) } else { Ok(declarator.ty) }
         })
     }
@@ -231,7 +232,15 @@ impl<'a> Checker<'a> {
                     Suffix::Array(Dimension { brackets, constant: None, is_variable: false })
                 }
                 "[" => Suffix::Array(self.dimension()?),
-                "(" => self.nested(|it| it.scoped(Self::parameters))?,
+                "(" => {
+                    let outer_lengths = self.length_definitions.len();
+                    let parameters = self.nested(|it| it.scoped(Self::parameters))?;
+                    // If this is a parameter that is a function, its own parameters' lengths have no value here.
+                    if place == LengthPlace::FunctionStart {
+                        self.length_definitions.truncate(outer_lengths);
+                    }
+                    parameters
+                }
                 _ => break,
             });
         }
@@ -262,6 +271,11 @@ impl<'a> Checker<'a> {
     fn dimension(&mut self) -> CheckResult<Dimension> {
         let (open, reads) = (self.cursor, self.runtime_reads);
         self.expect("[")?;
+        // A prototype may write a variable length as `[*]`.
+        if self.peek() == "*" && self.text_at(self.cursor + 1) == "]" {
+            self.cursor += 2;
+            return Ok(Dimension { brackets: open..self.cursor, constant: None, is_variable: true });
+        }
         let length =
             if self.peek() == "]" { None } else { self.constant_expression()?.constant.and_then(Constant::integer) };
         self.expect("]")?;

@@ -119,6 +119,14 @@ impl<'a> Edits<'a> {
         self.hoisted.entry(statement_start).or_default().push_str(declaration);
     }
 
+    /// If anything was hoisted to the token `from` inside a statement, puts it before that statement, in a block with it.
+    pub(super) fn hoist_further(&mut self, from: usize, statement: Range<usize>) {
+        if let Some(declarations) = self.hoisted.remove(&from) {
+            self.hoist(statement.start, &format!("{{ {declarations}"));
+            self.wrap(&statement, "", "}");
+        }
+    }
+
     /// Discards the edits from the first of these tokens on.
     pub(super) fn forget(&mut self, tokens: Range<usize>) {
         self.edits.split_off(&tokens.start);
@@ -150,7 +158,9 @@ impl<'a> Edits<'a> {
         }
         let (mut location, mut line_start, mut source_line, mut joins_at) = (None, 0, 0, None);
         for (at, token) in self.tokens.iter().enumerate() {
-            let pragmas = source.pragmas.get(&at).into_iter().flatten();
+            // A pragma for a team's loop would no longer stand before a `for`.
+            let is_team_loop = token.is("FERRY_TEAM_FOR") && self.edits.contains_key(&at);
+            let pragmas = source.pragmas.get(&at).filter(|_| !is_team_loop).into_iter().flatten();
             let mut pragmas = pragmas.filter(|words| dialect != Dialect::Gpu || !words[0].is("omp")).peekable();
             if pragmas.peek().is_some() {
                 code += self.hoisted.get(&at).map_or("", String::as_str);

@@ -58,17 +58,21 @@ impl Checker<'_> {
                 // This picks the prelude's operator.
                 self.edits.wrap(&value.tokens, "ferry_convert((", "))");
             }
-            return Ok(self.update(target.tokens.start, target));
+            self.update_complex(operator, &target, &value);
+            let result = self.update(target.tokens.start, &target);
+            self.check_target_last(&target, &value);
+            return Ok(result);
         }
         let lvalue = self.store(&target);
         self.convert(&value, &target.ty, false);
         self.note_assignment(&value, &target.ty, &lvalue);
+        self.check_target_last(&target, &value);
         Ok(Operand { origin: value.origin, ..Operand::new(target.ty.unqualified(), target.tokens.start..self.cursor) })
     }
 
     /// Checks `+=`, `++` and the other operators that update their operand.
-    fn update(&mut self, start: usize, target: Operand) -> Operand {
-        let lvalue = self.store(&target);
+    fn update(&mut self, start: usize, target: &Operand) -> Operand {
+        let lvalue = self.store(target);
         self.check_offset(&target.ty, lvalue.contents, start);
         Operand { origin: lvalue.contents, ..Operand::new(target.ty.unqualified(), start..self.cursor) }
     }
@@ -77,11 +81,13 @@ impl Checker<'_> {
         if target.ty.scalar().is_some_and(|scalar| scalar.class == Class::Bool) {
             self.warn(start, "a GPU compiler takes no ++ or -- on a bool; assign to it");
         }
-        if target.ty.has_variable_rows() {
-            self.refuse(start, "++ and -- are not provided on a pointer to rows of variable length; write += 1".into());
+        if target.ty.complex_part().is_some() {
+            self.warn(start, "a GPU compiler takes no ++ or -- on a complex number; write += 1");
         }
         self.note_write(start, &target, "++", None);
-        self.update(start, target)
+        let result = self.update(start, &target);
+        self.step_by_row(start..self.cursor, &target);
+        result
     }
 
     /// Notes that an index is added to an operand, if that is a pointer.

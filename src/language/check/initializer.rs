@@ -23,9 +23,9 @@ impl Checker<'_> {
         is_inferred: bool,
     ) -> CheckResult<(Type, Rc<InitialValue>)> {
         let mut ty = ty.clone();
-        let (start, mut has_designators) = (self.cursor, false);
+        let (start, mut needs_rewriting) = (self.cursor, false);
         let given = if self.is_list() {
-            self.list(&ty, lvalue, &mut has_designators)?
+            self.list(&ty, lvalue, &mut needs_rewriting)?
         } else {
             let value = self.assignment()?;
             if is_inferred {
@@ -42,7 +42,7 @@ impl Checker<'_> {
         if let (Kind::Array(element, None), InitialValue::List(parts)) = (&ty.kind, &given) {
             ty.kind = Kind::Array(element.clone(), parts.last_key_value().map(|(last, _)| last.saturating_add(1)));
         }
-        if has_designators && self.is_for_gpu() {
+        if needs_rewriting && self.is_for_gpu() {
             let text = self.in_order(&given, &ty)?;
             self.edits.replace(start..self.cursor, text);
         }
@@ -64,11 +64,11 @@ impl Checker<'_> {
         self.peek() == "{" || self.literal_braces().is_some()
     }
 
-    fn list(&mut self, ty: &Type, lvalue: &Lvalue, has_designators: &mut bool) -> CheckResult<InitialValue> {
+    fn list(&mut self, ty: &Type, lvalue: &Lvalue, needs_rewriting: &mut bool) -> CheckResult<InitialValue> {
         let (start, braces) = (self.cursor, self.literal_braces().unwrap_or(self.cursor));
         let brackets = (start..).take_while(|&at| self.text_at(at) == "(").count().saturating_sub(1);
         self.cursor = braces;
-        let given = self.braces(ty, lvalue, has_designators)?;
+        let given = self.braces(ty, lvalue, needs_rewriting)?;
         (0..brackets).try_for_each(|_| self.expect(")"))?;
         self.edits.replace(start..braces, "");
         self.edits.replace(self.cursor - brackets..self.cursor, "");
@@ -107,7 +107,7 @@ impl Checker<'_> {
         }
     }
 
-    fn braces(&mut self, ty: &Type, lvalue: &Lvalue, has_designators: &mut bool) -> CheckResult<InitialValue> {
+    fn braces(&mut self, ty: &Type, lvalue: &Lvalue, needs_rewriting: &mut bool) -> CheckResult<InitialValue> {
         let open = self.cursor;
         self.expect("{")?;
         if !ty.is_aggregate() && self.peek() == "}" {
@@ -116,7 +116,7 @@ impl Checker<'_> {
         let (mut given, mut path) = (InitialValue::List(BTreeMap::new()), vec![(ty.clone(), 0)]);
         while !self.eat("}") {
             if [".", "["].contains(&self.peek()) {
-                (path, *has_designators) = (self.designators(ty)?, true);
+                (path, *needs_rewriting) = (self.designators(ty)?, true);
             }
             let wanted = path.last().and_then(|last| self.part_type(last));
             let Some(mut wanted) = wanted.filter(|wanted| !matches!(wanted.kind, Kind::Unknown) || ty.is_aggregate())
@@ -125,7 +125,7 @@ impl Checker<'_> {
             };
             let part = if self.is_list() {
                 let inner = self.lvalue_in(lvalue, &path);
-                self.nested(|it| it.list(&wanted, &inner, has_designators))?
+                self.nested(|it| it.list(&wanted, &inner, needs_rewriting))?
             } else {
                 let value = self.nested(Self::assignment)?;
                 let is_text_for = |ty: &Type| {
@@ -137,6 +137,8 @@ impl Checker<'_> {
                     (wanted, path) = (ty.clone(), Vec::new());
                 }
                 while wanted.is_aggregate() && !wanted.is_like(&value.ty) && !is_text_for(&wanted) {
+                    // Where a jump makes this list a function's argument, C++ needs all its braces, which rewriting gives it.
+                    *needs_rewriting |= self.body.may_be_jumped_over;
                     path.push((wanted, 0));
                     wanted = self.part_type(&path[path.len() - 1]).ok_or(Stop::Unrecognized)?;
                 }

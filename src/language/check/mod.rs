@@ -161,6 +161,7 @@ struct Checker<'a> {
     shared: HashSet<Node>,
     /// The addresses of all variables.
     variables: Vec<Node>,
+    has_team_kernel: bool,
     team_loops: Vec<TeamLoop>,
     features: Features,
     /// The variables that keep the lengths of the current function's parameters.
@@ -218,6 +219,7 @@ fn read(source: &Preprocessed, dialect: Dialect) -> ParseResult<Checker<'_>> {
         statics: Vec::new(),
         shared: HashSet::new(),
         variables: Vec::new(),
+        has_team_kernel: tokens.iter().any(|token| token.is("FERRY_TEAM_KERNEL")),
         team_loops: Vec::new(),
         features: Features::default(),
         length_definitions: String::new(),

@@ -95,8 +95,8 @@ impl Checker<'_> {
         if lvalue.width.is_some_and(|width| width < 32) {
             value.ty = INT.into();
         }
-        if operand.ty.is_volatile && operand.ty.is_aggregate() {
-            self.warn(value.tokens.start, "a GPU compiler copies no volatile structure");
+        if operand.ty.is_volatile && (operand.ty.is_aggregate() || operand.ty.complex_part().is_some()) {
+            self.warn(value.tokens.start, "a GPU compiler copies no volatile structure or complex number");
         }
         self.note_access(&operand.ty, &value.tokens, &lvalue, false);
         if value.ty.target().is_some() {

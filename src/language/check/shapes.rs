@@ -3,6 +3,7 @@
 //! C++ has no such types. So the checker deletes those dimensions, which leaves a pointer to the elements, and turns
 //! each index into an offset. Every device gets the same translation.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -63,6 +64,32 @@ impl Checker<'_> {
         self.last_translated = Some(brackets.start);
         let length = Rc::new(Length { text, tokens, constant });
         Type { kind: Kind::VariableArray(Rc::new(element.clone()), length), ..element }
+    }
+
+    /// A declaration's lengths are evaluated before it, so they cannot use the names that it declares.
+    pub(super) fn refuse_lengths_from(&mut self, declared: &HashSet<&str>, mut ty: &Type) {
+        while let Kind::Pointer(inner) | Kind::Array(inner, _) | Kind::VariableArray(inner, _) = &ty.kind {
+            if let Kind::VariableArray(_, length) = &ty.kind
+                && length.constant.is_none()
+                && length.tokens.start > self.statement_start
+                && let Some(at) = length.tokens.clone().find(|&at| declared.contains(self.text_at(at)))
+            {
+                let name = self.text_at(at);
+                self.refuse(at, format!("{name} is a length in the declaration that declares it; split that in two"));
+            }
+            ty = inner;
+        }
+    }
+
+    /// Translates `++` or `--` on a pointer to variable rows. `tokens` are those of the operator and the pointer.
+    pub(super) fn step_by_row(&mut self, tokens: Range<usize>, pointer: &Operand) {
+        let Some(stride) = pointer.ty.target().and_then(|row| self.stride(row)) else { return };
+        let is_prefix = tokens.start < pointer.tokens.start;
+        let operator = if is_prefix { tokens.start } else { tokens.end - 1 };
+        let (sign, opposite) = if self.text_at(operator) == "++" { ('+', '-') } else { ('-', '+') };
+        let undo = if is_prefix { String::new() } else { format!(" {opposite} {stride}") };
+        self.edits.replace(operator..operator + 1, "");
+        self.edits.wrap(&tokens, "((", &format!(" {sign}= {stride}){undo})"));
     }
 
     /// The factor that turns a number of these arrays into a number of their elements, if they are variable.

@@ -28,6 +28,8 @@ pub(super) struct Body {
     pub(super) expression_start: Option<usize>,
     pub(super) has_statement_expression: bool,
     pub(super) is_in_team_loop: bool,
+    /// Whether the current declaration takes its type from an expression, so that a cast's type outlives the cast.
+    pub(super) keeps_cast_types: bool,
     /// Counts what keeps a loop from being vectorised, such as locals in memory and atomics.
     pub(super) serial_steps: usize,
 }
@@ -170,14 +172,15 @@ impl Checker<'_> {
     }
 
     fn loop_statement(&mut self, is_for: bool) -> CheckResult<()> {
-        let (is_reached, mut declares) = (self.body.is_reachable, false);
+        let (keyword, is_reached, mut declares) = (self.cursor - 1, self.body.is_reachable, false);
         let holds = if is_for {
             self.expect("(")?;
             declares = self.is_declaration();
             if declares {
-                let outer = std::mem::take(&mut self.body.may_be_jumped_over);
+                let outer = (self.statement_start, self.body.may_be_jumped_over);
+                (self.statement_start, self.body.may_be_jumped_over) = (self.cursor, false);
                 self.declaration()?;
-                self.body.may_be_jumped_over = outer;
+                (self.statement_start, self.body.may_be_jumped_over) = outer;
             } else {
                 self.optional_value(";")?;
             }
@@ -192,6 +195,9 @@ impl Checker<'_> {
         // In C++ the body shares its scope with the loop's own variables.
         if declares && self.is_for_gpu() && self.text_at(start) == "{" {
             self.edits.wrap(&(start..self.cursor), "{", "}");
+        }
+        if declares {
+            self.edits.hoist_further(keyword + 2, keyword..self.cursor);
         }
         self.body.is_reachable = exits.breaks || (holds != Some(true) && (is_reached || self.body.is_reachable));
         Ok(())

@@ -47,13 +47,15 @@ impl Checker<'_> {
         let first_node = variable.address;
         self.declare(index, Symbol::Variable(variable));
         let function = &self.functions[id];
-        let marks = [self.body.writes.len(), self.body.uses.len(), function.calls.len(), self.body.serial_steps];
+        let (first_write, first_use) = (self.body.writes.len(), self.body.uses.len());
+        let (first_call, earlier_serial_steps) = (function.calls.len(), self.body.serial_steps);
         let outer = (std::mem::replace(&mut self.body.is_in_team_loop, true), self.body.is_reachable);
         let leaves = self.loop_body()?.breaks;
         (self.body.is_in_team_loop, self.body.is_reachable) = outer;
         if leaves {
             self.refuse(start, "a break would leave FERRY_TEAM_FOR in one member alone; use continue".into());
         }
+        self.refuse_jumps_out_of(head.end..self.cursor);
 
         // Before AVX-512, an index that is converted to double vectorises only if it was an `int`.
         let is_narrow =
@@ -67,17 +69,28 @@ impl Checker<'_> {
         self.edits.wrap(&(head.end..self.cursor), "", "}}}");
 
         let is_own_reduction = |node: &Node| self.body.reductions.contains(node);
-        let indirect = self.body.writes[marks[0]..].iter().filter(|write| write.is_indirect).map(|write| write.address);
-        let is_straight = self.body.serial_steps == marks[3] && !self.body.has_goto && self.dialect == Dialect::Cpu;
+        let indirect =
+            self.body.writes[first_write..].iter().filter(|write| write.is_indirect).map(|write| write.address);
+        let is_straight =
+            self.body.serial_steps == earlier_serial_steps && !self.body.has_goto && self.dialect == Dialect::Cpu;
         self.team_loops.push(TeamLoop {
             body_tokens: self.cursor - head.end,
             head,
             header,
-            callees: self.functions[id].calls[marks[2]..].into(),
+            callees: self.functions[id].calls[first_call..].into(),
             indirect_writes: indirect.filter(|node| !is_own_reduction(node)).collect(),
-            accumulators: is_straight.then(|| self.accumulators(first_node, marks[0], marks[1])).flatten(),
+            accumulators: is_straight.then(|| self.accumulators(first_node, first_write, first_use)).flatten(),
         });
         Ok(())
+    }
+
+    fn refuse_jumps_out_of(&mut self, body: Range<usize>) {
+        let labels: HashSet<_> =
+            body.clone().filter(|&at| self.text_at(at + 1) == ":").map(|at| self.text_at(at)).collect();
+        let leaves = |&at: &usize| self.text_at(at) == "goto" && !labels.contains(self.text_at(at + 1));
+        if let Some(jump) = body.clone().find(leaves) {
+            self.refuse(jump, "this goto would leave FERRY_TEAM_FOR in one member alone; use continue".into());
+        }
     }
 
     /// What a loop accumulates into a member's variables from before `first_node`. `None` if it writes one otherwise.
@@ -151,10 +164,17 @@ impl Checker<'_> {
             let variable = variables.entry(target.clone()).or_insert_with(|| {
                 let (start, end) = match kind {
                     Reduction::Sum => ("0", format!("{target} += {fresh}")),
-                    _ => (&target[..], format!("{target} = {extreme}({target}, {fresh})")),
+                    _ if scalar.class != Class::Float => {
+                        (&target[..], format!("{target} = {extreme}({target}, {fresh})"))
+                    }
+                    // The target may be a NaN. `omp simd` would not ignore that, and it stays if the loop finds nothing.
+                    _ => {
+                        let none = if *kind == Reduction::Min { "FERRY_INFINITY" } else { "-FERRY_INFINITY" };
+                        (none, format!("{target} = {fresh} == {none} ? {target} : {extreme}({target}, {fresh})"))
+                    }
                 };
                 before += &format!("{} {fresh} = {start}; ", scalar.name);
-                clauses += &format!(" reduction({operator}:{fresh})");
+                clauses += &kind.simd_clause(*scalar, &fresh);
                 after += &format!(", {end}");
                 fresh
             });

@@ -107,6 +107,21 @@ impl Checker<'_> {
         Operand { origin: arguments[0].origin, ..Operand::new(ty, tokens) }
     }
 
+    /// Under `FERRY_CHECK`, makes an assignment work out its value first. C may start with the target, and its write would
+    /// then be reported before a barrier in a function that gives the value.
+    pub(super) fn check_target_last(&mut self, target: &Operand, value: &Operand) {
+        let is_checked = self.dialect == Dialect::CheckedCpu && self.mode == Mode::Run && self.has_team_kernel;
+        let is_in_memory = target.lvalue.as_ref().is_some_and(|it| it.is_indirect || self.shared.contains(&it.address));
+        let is_call = |at: usize| self.is_name_at(at) && self.text_at(at + 1) == "(";
+        if !(is_checked && is_in_memory && value.constant.is_none() && value.tokens.clone().any(is_call)) {
+            return;
+        }
+        let head = target.tokens.start..value.tokens.start;
+        let target_and_operator = self.edits.text(&head);
+        self.edits.replace(head, "({ __auto_type ferry_assigned = ((void)0, ");
+        self.edits.wrap(&value.tokens, "", &format!("); {target_and_operator} ferry_assigned; }})"));
+    }
+
     /// Refuses a kernel that uses a team and has none. Returns the size of the kernel's `FERRY_SHARED` variables.
     pub(super) fn check_team_of(&mut self, kernel: &Signature, id: usize, footprint: &Footprint) -> u64 {
         if footprint.uses_team && !kernel.is_team {

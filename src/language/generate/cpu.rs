@@ -37,7 +37,7 @@ pub(crate) fn for_cpu(user: &UserCode, wanted: Range<usize>) -> String {
 
 /// The directive for a loop whose iterations share nothing but the totals.
 fn simd_pragma(kernel: &Signature) -> String {
-    let clause = |total: &Total| format!(" reduction({}:{})", ["+", "min", "max"][total.kind as usize], total.variable);
+    let clause = |total: &Total| total.kind.simd_clause(total.scalar, &total.variable);
     format!("#pragma omp simd{}", totals(kernel).iter().map(clause).collect::<String>())
 }
 

@@ -9,7 +9,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::formula::Formula;
 use super::lexer::{Token, closing, nesting, split_at_commas};
-use super::types::{self, ENUM, ScalarType, Typedefs};
+use super::types::{self, Class, ENUM, ScalarType, Typedefs};
 use super::{ParseResult, Problem};
 use crate::base::types::FERRY_MAX_ARGS;
 
@@ -78,6 +78,17 @@ pub(crate) enum Reduction {
     Sum,
     Min,
     Max,
+}
+
+impl Reduction {
+    /// The clause of `omp simd` that reduces a variable in this way. `prelude/cpu.h` defines the operators for reals.
+    pub(crate) fn simd_clause(self, scalar: ScalarType, variable: &str) -> String {
+        let operators = match scalar.class {
+            Class::Float => ["+", "ferry_real_min", "ferry_real_max"],
+            _ => ["+", "min", "max"],
+        };
+        format!(" reduction({}:{variable})", operators[self as usize])
+    }
 }
 
 impl Signature {

@@ -47,11 +47,10 @@
            int: ferry_atomic_##operation##_i32, unsigned: ferry_atomic_##operation##_u32,                               \
            long: ferry_atomic_##operation##_i64, unsigned long: ferry_atomic_##operation##_u64,                         \
            long long: ferry_atomic_##operation##_ill, unsigned long long: ferry_atomic_##operation##_ull)
-#define ferry_atomic_min(address, value) FERRY_ATOMIC_FOR(min, address)(address, value)
-#define ferry_atomic_max(address, value) FERRY_ATOMIC_FOR(max, address)(address, value)
-#define ferry_atomic_exchange(address, value) FERRY_ATOMIC_FOR(exchange, address)(address, value)
-#define ferry_atomic_compare_exchange(address, expected, desired) \
-  FERRY_ATOMIC_FOR(compare_exchange, address)(address, expected, desired)
+#define ferry_atomic_min(address, ...) FERRY_ATOMIC_FOR(min, address)(address, __VA_ARGS__)
+#define ferry_atomic_max(address, ...) FERRY_ATOMIC_FOR(max, address)(address, __VA_ARGS__)
+#define ferry_atomic_exchange(address, ...) FERRY_ATOMIC_FOR(exchange, address)(address, __VA_ARGS__)
+#define ferry_atomic_compare_exchange(address, ...) FERRY_ATOMIC_FOR(compare_exchange, address)(address, __VA_ARGS__)
 #endif
 
 FERRY_ATOMICS(double, unsigned long long, f64)

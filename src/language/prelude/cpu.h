@@ -57,10 +57,10 @@ FERRY_ATOMIC_INTEGER(i32, int)
 FERRY_ATOMIC_INTEGER(u32, unsigned)
 FERRY_ATOMIC_INTEGER(i64, long)
 FERRY_ATOMIC_INTEGER(u64, unsigned long)
-#define ferry_atomic_add(address, value)                                                                     \
+#define ferry_atomic_add(address, ...)                                                                       \
   _Generic(*(address), double: ferry_atomic_add_double, float: ferry_atomic_add_float, int: ferry_atomic_add_i32, \
            unsigned: ferry_atomic_add_u32, long: ferry_atomic_add_i64, long long: ferry_atomic_add_i64,      \
-           unsigned long: ferry_atomic_add_u64, unsigned long long: ferry_atomic_add_u64)(address, value)
+           unsigned long: ferry_atomic_add_u64, unsigned long long: ferry_atomic_add_u64)(address, __VA_ARGS__)
 
 /* A clause that counts a loop's vector lanes into ferry_lanes, as each starts from 1. Only gcc does that for an empty loop. */
 #if FERRY_NARROW_INDICES && !defined(__clang__)
@@ -68,6 +68,15 @@ FERRY_ATOMIC_INTEGER(u64, unsigned long)
 #define FERRY_COUNT_LANES reduction(ferry_one_each : ferry_lanes)
 #else
 #define FERRY_COUNT_LANES
+#endif
+
+/* The names of `omp simd`'s minimum and maximum of floating-point numbers. clang's own start from the largest finite one. */
+#ifdef __clang__
+#pragma omp declare reduction(ferry_real_min : double, float : omp_out = omp_in < omp_out ? omp_in : omp_out) initializer(omp_priv = FERRY_INFINITY)
+#pragma omp declare reduction(ferry_real_max : double, float : omp_out = omp_in > omp_out ? omp_in : omp_out) initializer(omp_priv = -FERRY_INFINITY)
+#else
+#define ferry_real_min min
+#define ferry_real_max max
 #endif
 
 /* Declares a variable of type T, and fills it from the arguments' 64-bit slots, starting at `slot`. */

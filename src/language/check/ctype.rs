@@ -49,6 +49,17 @@ pub(super) struct Prototype {
     pub(super) is_variadic: bool,
 }
 
+/// A parameter as a function declares it.
+pub(super) struct Parameter {
+    pub(super) ty: Type,
+    /// Its type before an array decays to a pointer.
+    pub(super) declared: Type,
+    pub(super) first_dimension: Option<Range<usize>>,
+    pub(super) name: Option<usize>,
+    pub(super) is_reduction: bool,
+    pub(super) is_shared: bool,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
     pub(super) bytes: u64,

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::ctype::{Kind, Type};
-use super::declarator::{Declarator, Parameter, Specifiers};
+use super::ctype::{Kind, Parameter, Type};
+use super::declarator::{Declarator, Specifiers};
 use super::facts::Function;
 use super::flow::{Link, Node};
 use super::operand::Lvalue;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::ctype::{Kind, Prototype, Type};
+use super::ctype::{Kind, Parameter, Prototype, Type};
 use super::names::{self, DROPPED, RESTRICT, TYPEOF};
 use super::shapes::{Dimension, LengthPlace};
 use super::{CheckResult, Checker, Mode, Stop, Symbol};
@@ -30,16 +30,6 @@ pub(super) struct Declarator {
     pub(super) parameters: Vec<Parameter>,
     /// The brackets of a parameter's first dimension.
     pub(super) first_dimension: Option<Range<usize>>,
-}
-
-pub(super) struct Parameter {
-    pub(super) ty: Type,
-    /// Its type before an array decays to a pointer.
-    pub(super) declared: Type,
-    pub(super) first_dimension: Option<Range<usize>>,
-    pub(super) name: Option<usize>,
-    pub(super) is_reduction: bool,
-    pub(super) is_shared: bool,
 }
 
 enum Suffix {

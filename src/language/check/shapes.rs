@@ -7,8 +7,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::ctype::{Kind, Length, Type};
-use super::declarator::Parameter;
+use super::ctype::{Kind, Length, Parameter, Type};
 use super::flow::Node;
 use super::initial_value::InitialValue;
 use super::names::RESTRICT;

@@ -156,7 +156,7 @@ fn print_device(device: &Value, report: &Value) {
         .filter(|it| !it.is_empty())
         .map(|it| format!(", driver {it}, uid {}", text(&device["uid"])));
     show!("    {:.1} GB{}", device["memory"].as_f64().unwrap_or_default() / 1e9, driver.unwrap_or_default());
-    show!("    managed memory: {}; plain host memory within reach: {}", yes("managed_memory"), yes("pageable_access"));
+    show!("    managed memory: {}; access to plain host memory: {}", yes("managed_memory"), yes("pageable_access"));
     for (label, outcome) in [("built-in kernel", &device["builtin_kernel"]), ("user's kernel", &device["user_kernel"])]
     {
         let checked =

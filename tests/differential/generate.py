@@ -1,218 +1,52 @@
-"""Random kernels with no undefined behaviour: `k<N>(ferry_index i, const double *x, double *y, FERRY_SUM double *sum)`.
+"""Turns a seed into one source for ferry, the same as plain C, and the launches of its kernels."""
 
-Integers and the inputs alone decide branches and indices, so rounding changes no path. Names stand between `@` signs,
-so that ferry can get awkward ones and the plain build harmless ones.
-"""
-
-import random
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+from teams import Teams
 
 AWKWARD = """j0 j1 y0 y1 gamma index norm min max abs exp10 sincos rsqrt signal time div erf cbrt exp2 isnan finite
 significand drem round trunc log2 hypot pow tan memcpy memset printf malloc exit strlen main class new this template
 delete private and or not xor try operator namespace using virtual friend export explicit linux unix i386 errno assert
 warpSize threadIdx blockDim dim3 double2 float4 uint ulong clock atomicAdd saturate norm3d rnorm normcdf sinpi
 ferry_i ferry_sum ferry_loop ferry_any ferry_0 size_t intptr_t int64_t T I N complex std cuda hip"""
+COMPLEX_MACROS = ["I", "complex"]
+DEFINES = ["-DBINS=20", "-DHALF(x)=((x) / 2)"]
+ORDINARY_KERNELS, SHAPED_KERNELS, TEAM_KERNELS = 6, 3, 3
 
 
 @dataclass
-class Scope:
-    """What an expression may use."""
+class Sources:
+    """`kernels` includes `header` as "definitions.h". Both builds need `DEFINES`."""
 
-    reals: list = field(default_factory=list)
-    variables: list = field(default_factory=list)
-    integers: list = field(default_factory=list)
-    arrays: list = field(default_factory=list)  # (name, length, is it writable)
-
-    def inner(self):
-        return Scope(*(list(part) for part in (self.reals, self.variables, self.integers, self.arrays)))
+    header: str
+    kernels: str
+    plain: str
+    launches: list
 
 
-class Generator:
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.count = 0
-        self.globals, self.helpers, self.macros, self.lengths = Scope(), [], [], []
-        self.record, self.members, self.kind = self.name(), [self.name() for _ in range(3)], self.name()
+def sources(seed):
+    """Odd seeds use complex numbers."""
+    generator = Teams(seed, has_complex=seed % 2 == 1)
+    definitions = generator.definitions()
+    makers = [generator.kernel] * ORDINARY_KERNELS + [generator.shaped_kernel] * SHAPED_KERNELS
+    makers += [generator.team_kernel] * TEAM_KERNELS
+    texts, launches = zip(*(make(f"k{number}") for number, make in enumerate(makers)), strict=True)
+    kernels = "\n".join([*texts, ""])
 
-    def name(self):
-        self.count += 1
-        return f"@{self.count}@"
-
-    def one_of(self, *makers):
-        return self.random.choice([maker for maker in makers if maker])()
-
-    def number(self):
-        return f"{self.random.uniform(0.1, 2):.3f}"
-
-    def integer(self, scope, depth=2):
-        """From 0 to a few thousand."""
-        if depth == 0 or self.random.random() < 0.3:
-            return self.random.choice([*scope.integers * 2, str(self.random.randrange(9))])
-        a, b = self.integer(scope, depth - 1), self.integer(scope, depth - 1)
-        forms = ["({} + {})", "({} * {} % 13)", "({} ^ {})", "({} & {})", "({} / ({} + 1))", "({} < {})"]
-        return self.random.choice([*forms, "((unsigned char){} >> ({} & 3))", "(!{} || {} % 2)"]).format(a, b)
-
-    def element(self, scope, writable=False):
-        name, length, _ = self.random.choice([array for array in scope.arrays if array[2] or not writable])
-        index = f"{self.integer(scope)} % {length}"
-        return self.random.choice([f"{name}[{index}]", f"{name}[{index}]", f"(*({name} + {index}))"])
-
-    def real(self, scope, depth=2):
-        """Of a size that stays moderate."""
-
-        def part():
-            return self.real(scope, depth - 1)
-
-        def leaf():
-            return self.random.choice([*scope.reals, *scope.variables * 2, self.number()])
-
-        if depth == 0:
-            return self.one_of(leaf, leaf, scope.arrays and (lambda: self.element(scope)))
-        return self.one_of(
-            lambda: self.real(scope, 0),
-            lambda: f"({part()} {self.random.choice('+-')} {part()})",
-            lambda: f"({part()} * {self.number()})",
-            lambda: f"({part()} / (1 + fabs({part()})))",
-            lambda: f"{self.random.choice(['sin', 'cos', 'fabs'])}({part()})",
-            lambda: f"{self.random.choice(['fmin', 'fmax'])}({part()}, {part()})",
-            lambda: f"({self.integer(scope)} % 2 ? {part()} : {part()})",
-            lambda: f"({self.integer(scope)} % 7 * 0.25)",
-            lambda: f"(double[]){{{part()}, {part()}}}[{self.integer(scope)} % 2]",
-            self.macros and (lambda: f"{self.random.choice(self.macros)}(({part()}), ({part()}))"),
-            self.helpers and (lambda: self.random.choice(self.helpers)(scope, part)),
-        )
-
-    def record_value(self, scope):
-        scalar, array, whole = self.members
-        a, b, n = self.real(scope, 1), self.real(scope, 1), self.integer(scope, 1)
-        forms = [f"{a}, {{{b}, 1}}, {n}", f"{a}, {b}", f".{whole} = {n}, .{array}[1] = {b}, .{scalar} = {a}"]
-        return "{" + self.random.choice(forms) + "}"
-
-    def declaration(self, scope):
-        name, choice = self.name(), self.random.randrange(7)
-        if choice == 0:
-            text = (
-                f"{self.random.choice(['int', 'const long', 'register unsigned'])} {name} = {self.integer(scope)} % 50;"
-            )
-            scope.integers.append(name)
-        elif choice == 1:
-            text = f"enum {self.kind} {name} = {self.integer(scope)} % 3;"
-            scope.integers.append(name)
-        elif choice in (2, 3):
-            spelling, length = self.random.choice(self.lengths)
-            values = [self.real(scope, 1) for _ in range(self.random.randint(1, length))]
-            if self.random.random() < 0.2:
-                values = [f"[{at}] = {value}" for at, value in reversed(list(enumerate(values)))]
-            text = f"double {name}[{spelling}] = {{{', '.join(values)}}};"
-            scope.arrays.append((name, length, True))
-        elif choice == 4:
-            text = f"{self.record} {name} = {self.record_value(scope)};"
-            scope.variables.append(f"{name}.{self.members[0]}")
-            scope.arrays.append((f"{name}.{self.members[1]}", 2, True))
-            scope.integers.append(f"{name}.{self.members[2]}")
-        elif choice == 5 and scope.variables:
-            a, b = self.random.choice(scope.variables), self.random.choice(scope.variables)
-            text = f"double *{name} = {self.integer(scope)} % 2 ? (void *)&{a} : (void *)&{b};"
-            scope.variables.append(f"(*{name})")
-        else:
-            text = f"double {name} = {self.real(scope)};"
-            scope.variables.append(name)
-        return text
-
-    def assignment(self, scope):
-        has_array = any(writable for *_, writable in scope.arrays)
-        target = self.element(scope, True) if has_array and self.random.random() < 0.6 else None
-        target = target or self.random.choice(scope.variables)
-        return f"{target} {self.random.choice(['=', '+=', '-='])} {self.real(scope)};"
-
-    def block(self, scope, depth, is_plain):
-        """With `is_plain` it declares only numbers, so that more of the kernels get vector loops."""
-        lines = []
-        for _ in range(self.random.randint(1, 4)):
-            choice = self.random.randrange(10 if depth else 6)
-            if choice < 3 and not is_plain:
-                lines.append(self.declaration(scope))
-            elif choice < 6:
-                lines.append(self.assignment(scope))
-            else:
-                inner, name = scope.inner(), self.name()
-                inner.integers += [name] if choice == 6 else []
-                test, body = self.integer(scope), self.block(inner, depth - 1, is_plain)
-                lines += {
-                    6: [f"for (int {name} = 0; {name} < {self.random.randint(1, 4)}; {name}++) {{\n{body}\n}}"],
-                    7: [f"if ({test} % 3) {{\n{body}\n}} else {self.assignment(scope)}"],
-                    8: [f"switch ({test} % 3) {{ case 0: {self.assignment(scope)} case 1:; {body} break; default:; }}"],
-                    9: [f"{{\nif ({test} % 2) goto {name};\n{body}\n{name}:;\n}}"],
-                }[choice]
-        return "\n".join(lines)
-
-    def body(self, scope, is_plain=False):
-        total = self.name()
-        start = f"double {total} = {self.real(scope, 0 if is_plain else 1)};"
-        scope.variables.append(total)
-        text = self.block(scope, self.random.randint(0, 2), is_plain)
-        parts = [*scope.variables, *(self.element(scope) for _ in scope.arrays[:3]), self.real(scope, 1)]
-        return f"{start}\n{text}", " + ".join(parts)
-
-    def helper(self):
-        name, a, n, scope = self.name(), self.name(), self.name(), self.globals.inner()
-        scope.integers.append(n)
-        by_value = self.random.random() < 0.3
-        scope.reals.append(f"{a}.{self.members[0]}" if by_value else a)
-        scope.arrays += [(f"{a}.{self.members[1]}", 2, False)] if by_value else []
-        text, result = self.body(scope, self.random.random() < 0.5)
-
-        def call(caller, part):
-            first = f"({self.record}){{{part()}, {{{part()}, 1}}}}" if by_value else part()
-            return f"{name}({first}, {self.integer(caller, 1)})"
-
-        self.helpers.append(call)
-        head = self.random.choice(["FERRY_FUNCTION", "FERRY_FUNCTION", "static", "static inline"])
-        kind = self.record if by_value else "double"
-        return f"{head} double {name}({kind} {a}, long {n}) {{\n{text}\nreturn sin({result});\n}}"
-
-    def kernel(self, number):
-        scope = self.globals.inner()
-        scope.integers.append("i")
-        scope.reals += ["x[i]", "x[i]", "x[2 * i + 1]", "x[i * i % 600]"]
-        text, result = self.body(scope, self.random.random() < 0.25)
-        total = self.random.choice(["", f"*sum += {self.real(scope, 1)};", "sum[0] = y[i];"])
-        head = f"FERRY_KERNEL void k{number}(ferry_index i, const double *x, double *y, FERRY_SUM double *sum)"
-        return f"{head} {{\n{text}\ny[i] = {result};\n{total}\n}}"
-
-    def source(self, kernels):
-        scalar, array, whole = self.members
-        first, second, table, enumerator, length = (self.name() for _ in range(5))
-        size = self.random.randint(2, 5)
-        lines = [
-            f"typedef struct {{ double {scalar}, {array}[2]; int {whole}; }} {self.record};",
-            f"enum {self.kind} {{ {self.name()}, {self.name()}, {enumerator} }};",
-            f"static const double {first} = {self.number()}, {second} = {first} * {first} + 1;",
-            f"static const double {table}[] = {{{first}, [2] = {second} / 2, {self.number()}}};",
-            f"LENGTH({length}, {size});",
-            "#define MEAN(a, b) (((a) + (b)) / 2)",
-            "#define FIRST(a, ...) a",
-            "#define JOINED(a, b) ME##AN(FIRST(b, a), a)",
-        ]
-        self.globals = Scope([first, second], [], [enumerator, length], [(table, 4, False)])
-        self.macros, self.lengths = ["MEAN", "FIRST", "JOINED"], [(length, size), (enumerator, 2), ("3", 3), ("8", 8)]
-        lines += [self.helper() for _ in range(self.random.randint(0, 3))]
-        return "\n".join([*lines, *(self.kernel(number) for number in range(kernels)), ""])
-
-
-def sources(seed, kernels):
-    """One source for ferry, and the same as plain C."""
-    generator = Generator(seed)
-    text = generator.source(kernels)
-    awkward = AWKWARD.split()
+    awkward = [name for name in AWKWARD.split() if not (generator.has_complex and name in COMPLEX_MACROS)]
     generator.random.shuffle(awkward)
     # The first names are those at file scope.
     chosen = [number for number in range(1, generator.count + 1) if generator.random.random() < 20 / (number + 20)]
     names = dict(zip(chosen, awkward, strict=False))
-    for_ferry = re.sub(r"@(\d+)@", lambda match: names.get(int(match[1]), f"v{match[1]}"), text)
-    plain = re.sub(r"@(\d+)@", r"plain\1", text)
-    return (
-        "#define LENGTH(name, value) static const int name = value\n" + for_ferry,
-        "#define LENGTH(name, value) enum { name = value }\n" + plain,
+
+    def for_ferry(text):
+        return re.sub(r"@(\d+)@", lambda match: names.get(int(match[1]), f"v{match[1]}"), text)
+
+    plain = re.sub(r"@(\d+)@", r"plain\1", f"{definitions}\n{kernels}")
+    return Sources(
+        header=f"#define LENGTH(name, value) static const int name = value\n{for_ferry(definitions)}\n",
+        kernels=f'#include "definitions.h"\n{for_ferry(kernels)}',
+        plain=f'#include "plain.h"\n#define LENGTH(name, value) enum {{ name = value }}\n{plain}',
+        launches=list(launches),
     )

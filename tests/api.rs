@@ -44,6 +44,34 @@ fn copies_stay_inside_a_buffer() -> ferry::Result<()> {
 }
 
 #[test]
+fn a_kernel_takes_options_a_structure_and_an_array_total() -> ferry::Result<()> {
+    use ferry::{Arg, Kernel};
+
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    struct Line {
+        offset: i32,
+        slope: f64,
+    }
+    const SOURCE: &str = "typedef struct { int offset; double slope; } line;
+        FERRY_KERNEL void bin(ferry_index i, line f, FERRY_SUM double sums[BINS]) {
+          sums[i % BINS] += f.offset + f.slope * i;
+        }";
+    let (kernel, line) = (Kernel::with_options(SOURCE, "bin", "-D BINS=3")?, Line { offset: 10, slope: 0.5 });
+    for device in devices() {
+        // SAFETY: the kernel writes only its reduction.
+        let run = |arguments: &[Arg]| unsafe { kernel.run(device, &[6], arguments) };
+        let mut sums = [-1.0; 3];
+        run(&[Arg::structure(&line), Arg::results(&mut sums)])?;
+        assert_eq!(sums, [21.5, 22.5, 23.5]);
+        assert!(run(&[Arg::structure(&line), Arg::results(&mut sums[..2])]).is_err());
+        assert!(run(&[Arg::structure(&line.slope), Arg::results(&mut sums)]).is_err());
+        assert_eq!(sums, [21.5, 22.5, 23.5]);
+    }
+    Ok(())
+}
+
+#[test]
 fn orbitals_stay_inside_their_buffers() -> ferry::Result<()> {
     for device in devices() {
         let mut basis = Basis::new(device, &GAUSSIAN)?;

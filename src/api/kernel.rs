@@ -29,6 +29,17 @@ impl<'a> Arg<'a> {
         Self::pointer(variable, 1)
     }
 
+    /// The array that receives the results of a reduction of several numbers.
+    pub fn results<T: Number>(array: &'a mut [T]) -> Self {
+        Self::pointer(array.as_mut_ptr(), array.len())
+    }
+
+    /// A structure or a complex number that is passed by value. `T` must be `#[repr(C)]`, with the kernel's members.
+    pub fn structure<T: Copy>(value: &'a T) -> Self {
+        // SAFETY: the call only stores the address and the size.
+        Self(unsafe { ferry_arg_struct(std::ptr::from_ref(value).cast(), size_of::<T>()) }, PhantomData)
+    }
+
     fn pointer<T: Number>(address: *mut T, len: usize) -> Self {
         let bytes = (len * size_of::<T>()) as u64;
         Self(ferry_arg { kind: FERRY_KIND_POINTER, r#type: T::TYPE, bytes, bits: address as u64 }, PhantomData)
@@ -47,6 +58,18 @@ impl Kernel {
         let (source, name, mut handle) = (c_string(source, "source")?, c_string(name, "name")?, 0);
         // SAFETY: both texts are NUL-terminated.
         check(unsafe { ferry_kernel_create(source.as_ptr(), name.as_ptr(), &mut handle) }).map(|()| Self(handle))
+    }
+
+    /// The same, with `-I FOLDER` and `-D NAME=VALUE` options, which are split and quoted as in a shell.
+    pub fn with_options(source: &str, name: &str, options: &str) -> Result<Self> {
+        let (source, name, options) =
+            (c_string(source, "source")?, c_string(name, "name")?, c_string(options, "options")?);
+        let mut handle = 0;
+        // SAFETY: the three texts are NUL-terminated.
+        check(unsafe {
+            ferry_kernel_create_with_options(source.as_ptr(), name.as_ptr(), options.as_ptr(), &mut handle)
+        })?;
+        Ok(Self(handle))
     }
 
     /// Runs the kernel for every index below `extent`, and waits.

@@ -1,6 +1,7 @@
 /* What a kernel's source may hold, how its signature may be spelt, and what a faulty source is told. */
 #include "kernels.h"
 
+#include <fcntl.h>
 #include <limits.h>
 
 enum { SOURCE_LIMIT = 1 << 20 };
@@ -348,6 +349,24 @@ static void source_can_come_from_a_file_or_from_memory(void) {
   }
 }
 
+static void a_kernel_prints(void) {
+  KERNEL("#include <stdio.h>\n"
+         "FERRY_KERNEL void say(ferry_index i, float x) { if (i == 2) printf(\"%ld: %.2f %s\\n\", (long)i, x, \"here\"); }",
+         say);
+  fflush(stdout);
+  const int terminal = dup(STDOUT_FILENO), capture = open(scratch("stdout"), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  require(terminal >= 0 && capture >= 0 && dup2(capture, STDOUT_FILENO) >= 0, "capturing stdout");
+  const int status = LAUNCH(say, OVER(5), WITH(ferry_arg_f32(0.25f)));
+  fflush(stdout);
+  dup2(terminal, STDOUT_FILENO);
+  close(terminal), close(capture);
+  CHECK_OK(status);
+  char *printed = read_file(scratch("stdout"), NULL);
+  const int is_right = strcmp(printed, "2: 0.25 here\n") == 0;
+  free(printed);
+  CHECK(is_right);
+}
+
 static void bad_arguments_at_creation_are_refused(void) {
   const int invalid = FERRY_ERROR_INVALID_ARGUMENT;
   ferry_kernel kernel;
@@ -378,6 +397,7 @@ int main(void) {
   RUN(macros_that_explode_are_refused);
   RUN(the_size_limit_is_exact);
   RUN(source_can_come_from_a_file_or_from_memory);
+  RUN(a_kernel_prints);
   RUN(bad_arguments_at_creation_are_refused);
   return finish_kernels();
 }

@@ -116,10 +116,10 @@ class Features(Ordinary):
 
     def complex_declaration(self, scope):
         name, (a, b) = self.name(), (self.complex(scope, 1) for _ in range(2))
-        forms = [
-            (f"double complex {name} = {a};", [name]),
-            (f"struct {{ int n; double complex z; }} {name} = {{1, {a}}};", [f"{name}.z"]),
-        ]
+        forms = [(f"double complex {name} = {a};", [name])]
+        # On a GPU, no jump may pass a declaration that both defines a structure and initialises a variable.
+        if not scope.is_jumped_over:
+            forms.append((f"struct {{ int n; double complex z; }} {name} = {{1, {a}}};", [f"{name}.z"]))
         if self.may_have_complex_arrays(scope):
             forms += [
                 (f"complex double {name}[3] = {{[2] = {a}, [0] = {b}}};", [f"{name}[1]", f"{name}[2]"]),

@@ -151,6 +151,43 @@ module ferry
   public :: ferry_get_attach_count
   public :: ferry_map_enter_all
   public :: ferry_map_exit_all
+  public :: ferry_wavefunction_read_trexio
+  public :: ferry_wavefunction_create
+  public :: ferry_wavefunction_destroy
+  public :: ferry_wavefunction_get_info
+  public :: ferry_wavefunction_set_jastrow
+  public :: ferry_wavefunction_set_orbitals
+  public :: ferry_wavefunction_set_determinants
+  public :: ferry_wavefunction_set_ecp
+  public :: ferry_wavefunction_set_ecp_tolerance
+  public :: ferry_wavefunction_set_cusp
+  public :: ferry_wavefunction_set_precision
+  public :: ferry_wavefunction_set_tolerance
+  public :: ferry_basis_set_cusp
+  public :: ferry_walkers_create
+  public :: ferry_walkers_create_part
+  public :: ferry_walkers_destroy
+  public :: ferry_walkers_set_coord_ptr
+  public :: ferry_walkers_set_coord
+  public :: ferry_walkers_get_coord_ptr
+  public :: ferry_walkers_get_coord
+  public :: ferry_walkers_log_psi_ptr
+  public :: ferry_walkers_log_psi
+  public :: ferry_walkers_gl_ptr
+  public :: ferry_walkers_gl
+  public :: ferry_walkers_gradient_ptr
+  public :: ferry_walkers_gradient
+  public :: ferry_walkers_propose_ptr
+  public :: ferry_walkers_propose
+  public :: ferry_walkers_accept_ptr
+  public :: ferry_walkers_accept
+  public :: ferry_walkers_local_energy_ptr
+  public :: ferry_walkers_local_energy
+  public :: ferry_walkers_sweep
+  public :: ferry_walkers_copy_ptr
+  public :: ferry_walkers_copy
+  public :: ferry_walkers_get_accepted_ptr
+  public :: ferry_walkers_get_accepted
 
   !> The kind of every handle: streams, events, bases and kernels.
   integer, parameter, public :: ferry_handle = c_int64_t
@@ -334,6 +371,35 @@ module ferry
     integer(i8) :: repeated_bytes
   end type
 
+  type, bind(C), private :: ferry_jastrow_desc
+    integer(c_size_t) :: struct_size
+    integer(i8) :: type_num
+    integer(i8) :: aord
+    integer(i8) :: bord
+    integer(i8) :: cord
+    integer(i4) :: spin_independent
+    integer(i4) :: index_base
+    type(c_ptr) :: nucleus_type
+    real(c_double) :: kappa_ee
+    type(c_ptr) :: kappa_en
+    type(c_ptr) :: a
+    type(c_ptr) :: b
+    type(c_ptr) :: c
+  end type
+
+  type, public :: ferry_wavefunction_info
+    sequence
+    integer(c_size_t) :: struct_size = 0
+    integer(i8) :: nucleus_num = 0
+    integer(i8) :: electron_up_num = 0
+    integer(i8) :: electron_dn_num = 0
+    integer(i8) :: determinant_num = 0
+    integer(i8) :: ecp_num = 0
+    integer(i8) :: walker_bytes = 0
+    logical(4) :: has_jastrow = .false.
+    integer(i4) :: device = 0
+  end type
+
   ! Every interface is written in full. Through `procedure(iface)`, gfortran passes no descriptor, and
   ! gfortran 12 forgets `value` at the second call.
 
@@ -507,6 +573,74 @@ module ferry
           a10(..), a11(..), a12(..), a13(..), a14(..), a15(..), a16(..)
       type(*), intent(in), optional :: device(..)
     end function
+    integer(c_int) function ferry_walkers_set_coord(walkers, coord, stream) ARRAY_FORM('walkers_set_coord')
+      import
+      type(*), intent(in) :: walkers(..)
+      type(*), target :: coord(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_get_coord(walkers, coord, stream) ARRAY_FORM('walkers_get_coord')
+      import
+      type(*), intent(in) :: walkers(..)
+      type(*), target :: coord(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_log_psi(walkers, log_psi, sign, stream) &
+        ARRAY_FORM('walkers_log_psi')
+      import
+      type(*), intent(in) :: walkers(..)
+      type(*), target :: log_psi(..)
+      type(*), target, optional :: sign(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_gl(walkers, gl, stream) ARRAY_FORM('walkers_gl')
+      import
+      type(*), intent(in) :: walkers(..)
+      type(*), target :: gl(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_gradient(walkers, electron, gradient, stream) &
+        ARRAY_FORM('walkers_gradient')
+      import
+      type(*), intent(in) :: walkers(..), electron(..)
+      type(*), target :: gradient(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_propose(walkers, electron, coord, ratio, gradient, stream) &
+        ARRAY_FORM('walkers_propose')
+      import
+      type(*), intent(in) :: walkers(..), electron(..)
+      type(*), target :: coord(..), ratio(..)
+      type(*), target, optional :: gradient(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_accept(walkers, mask, stream) ARRAY_FORM('walkers_accept')
+      import
+      type(*), intent(in) :: walkers(..)
+      type(*), target :: mask(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_local_energy(walkers, rotation, energy, stream) &
+        ARRAY_FORM('walkers_local_energy')
+      import
+      type(*), intent(in) :: walkers(..)
+      type(*), target, optional :: rotation(..)
+      type(*), target :: energy(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_copy(walkers, source, stream) ARRAY_FORM('walkers_copy')
+      import
+      type(*), intent(in) :: walkers(..)
+      type(*), target :: source(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_get_accepted(walkers, accepted, stream) &
+        ARRAY_FORM('walkers_get_accepted')
+      import
+      type(*), intent(in) :: walkers(..)
+      type(*), target :: accepted(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
   end interface
 
   ! The calls that need no wrapper.
@@ -574,6 +708,31 @@ module ferry
     integer(c_int) function ferry_kernel_destroy(kernel) bind(C, name='ferry_kernel_destroy')
       import
       integer(ferry_handle), value :: kernel
+    end function
+    integer(c_int) function ferry_wavefunction_destroy(psi) bind(C, name='ferry_wavefunction_destroy')
+      import
+      integer(ferry_handle), value :: psi
+    end function
+    integer(c_int) function ferry_wavefunction_set_orbitals(psi, basis) bind(C, &
+        name='ferry_wavefunction_set_orbitals')
+      import
+      integer(ferry_handle), value :: psi, basis
+    end function
+    integer(c_int) function ferry_wavefunction_set_ecp_tolerance(psi, tolerance) bind(C, &
+        name='ferry_wavefunction_set_ecp_tolerance')
+      import
+      integer(ferry_handle), value :: psi
+      real(c_double), value :: tolerance
+    end function
+    integer(c_int) function ferry_wavefunction_set_tolerance(psi, tolerance) bind(C, &
+        name='ferry_wavefunction_set_tolerance')
+      import
+      integer(ferry_handle), value :: psi
+      real(c_double), value :: tolerance
+    end function
+    integer(c_int) function ferry_walkers_destroy(walkers) bind(C, name='ferry_walkers_destroy')
+      import
+      integer(ferry_handle), value :: walkers
     end function
   end interface
 
@@ -1102,6 +1261,165 @@ module ferry
       type(ferry_map_item), intent(in) :: items(*)
       integer(c_int), value :: device
     end function
+    integer(c_int) function c_wavefunction_read_trexio(path, device, psi) bind(C, &
+        name='ferry_wavefunction_read_trexio')
+      import
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int), value :: device
+      integer(ferry_handle), intent(inout) :: psi
+    end function
+    integer(c_int) function c_wavefunction_create(nucleus_num, charge, coord, electron_up_num, &
+        electron_dn_num, device, psi) bind(C, name='ferry_wavefunction_create')
+      import
+      integer(i8), value :: nucleus_num
+      real(c_double), intent(in) :: charge(*), coord(*)
+      integer(i8), value :: electron_up_num, electron_dn_num
+      integer(c_int), value :: device
+      integer(ferry_handle), intent(inout) :: psi
+    end function
+    integer(c_int) function c_wavefunction_get_info(psi, info) bind(C, name='ferry_wavefunction_get_info')
+      import
+      integer(ferry_handle), value :: psi
+      type(*) :: info
+    end function
+    integer(c_int) function c_wavefunction_set_jastrow(psi, desc) bind(C, &
+        name='ferry_wavefunction_set_jastrow')
+      import
+      integer(ferry_handle), value :: psi
+      type(ferry_jastrow_desc), intent(in), optional :: desc
+    end function
+    integer(c_int) function c_wavefunction_set_determinants(psi, coefficient, determinant_num, occupied, &
+        occupied_len, index_base) bind(C, name='ferry_wavefunction_set_determinants')
+      import
+      integer(ferry_handle), value :: psi
+      real(c_double), intent(in) :: coefficient(*)
+      integer(i8), value :: determinant_num
+      integer(i4), intent(in) :: occupied(*)
+      integer(i8), value :: occupied_len
+      integer(c_int), value :: index_base
+    end function
+    integer(c_int) function c_wavefunction_set_ecp(psi, local_ang_mom, nucleus_num, term, term_num, &
+        index_base) bind(C, name='ferry_wavefunction_set_ecp')
+      import
+      integer(ferry_handle), value :: psi
+      integer(i4), intent(in) :: local_ang_mom(*)
+      integer(i8), value :: nucleus_num
+      type(ferry_ecp_term), intent(in) :: term(*)
+      integer(i8), value :: term_num
+      integer(c_int), value :: index_base
+    end function
+    integer(c_int) function c_wavefunction_set_cusp(psi, r_cusp, nucleus_num) bind(C, &
+        name='ferry_wavefunction_set_cusp')
+      import
+      integer(ferry_handle), value :: psi
+      real(c_double), intent(in) :: r_cusp(*)
+      integer(i8), value :: nucleus_num
+    end function
+    integer(c_int) function c_wavefunction_set_precision(psi, precision) bind(C, &
+        name='ferry_wavefunction_set_precision')
+      import
+      integer(ferry_handle), value :: psi
+      integer(c_int), value :: precision
+    end function
+    integer(c_int) function c_basis_set_cusp(basis, r_cusp, nucleus_num, charge) bind(C, &
+        name='ferry_basis_set_cusp')
+      import
+      integer(ferry_handle), value :: basis
+      real(c_double), intent(in) :: r_cusp(*)
+      integer(i8), value :: nucleus_num
+      real(c_double), intent(in), optional :: charge(*)
+    end function
+    integer(c_int) function c_walkers_create(psi, walker_num, seed, walkers) bind(C, &
+        name='ferry_walkers_create')
+      import
+      integer(ferry_handle), value :: psi
+      integer(i8), value :: walker_num, seed
+      integer(ferry_handle), intent(inout) :: walkers
+    end function
+    integer(c_int) function c_walkers_create_part(psi, preceding_num, walker_num, seed, walkers) bind(C, &
+        name='ferry_walkers_create_part')
+      import
+      integer(ferry_handle), value :: psi
+      integer(i8), value :: preceding_num, walker_num, seed
+      integer(ferry_handle), intent(inout) :: walkers
+    end function
+    integer(c_int) function c_walkers_set_coord(walkers, coord, stream) bind(C, &
+        name='ferry_walkers_set_coord')
+      import
+      integer(ferry_handle), value :: walkers
+      type(c_ptr), value :: coord
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_get_coord(walkers, coord, stream) bind(C, &
+        name='ferry_walkers_get_coord')
+      import
+      integer(ferry_handle), value :: walkers
+      type(c_ptr), value :: coord
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_log_psi(walkers, log_psi, sign, stream) bind(C, &
+        name='ferry_walkers_log_psi')
+      import
+      integer(ferry_handle), value :: walkers
+      type(c_ptr), value :: log_psi, sign
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_gl(walkers, gl, stream) bind(C, name='ferry_walkers_gl')
+      import
+      integer(ferry_handle), value :: walkers
+      type(c_ptr), value :: gl
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_gradient(walkers, electron, gradient, stream) bind(C, &
+        name='ferry_walkers_gradient')
+      import
+      integer(ferry_handle), value :: walkers
+      integer(i8), value :: electron
+      type(c_ptr), value :: gradient
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_propose(walkers, electron, coord, ratio, gradient, stream) bind(C, &
+        name='ferry_walkers_propose')
+      import
+      integer(ferry_handle), value :: walkers
+      integer(i8), value :: electron
+      type(c_ptr), value :: coord, ratio, gradient
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_accept(walkers, mask, stream) bind(C, name='ferry_walkers_accept')
+      import
+      integer(ferry_handle), value :: walkers
+      type(c_ptr), value :: mask
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_local_energy(walkers, rotation, energy, stream) bind(C, &
+        name='ferry_walkers_local_energy')
+      import
+      integer(ferry_handle), value :: walkers
+      type(c_ptr), value :: rotation, energy
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_sweep(walkers, time_step, sweep_num, stream) bind(C, &
+        name='ferry_walkers_sweep')
+      import
+      integer(ferry_handle), value :: walkers
+      real(c_double), value :: time_step
+      integer(i8), value :: sweep_num
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_copy(walkers, source, stream) bind(C, name='ferry_walkers_copy')
+      import
+      integer(ferry_handle), value :: walkers
+      type(c_ptr), value :: source
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_get_accepted(walkers, accepted, stream) bind(C, &
+        name='ferry_walkers_get_accepted')
+      import
+      integer(ferry_handle), value :: walkers
+      type(c_ptr), value :: accepted
+      integer(ferry_handle), value :: stream
+    end function
   end interface
 
   ! An optional stream makes one wrapper serve both names.
@@ -1125,6 +1443,12 @@ module ferry
   ! Each kind of integer array has a function, because gfortran misreads `shells%nucleus` through class(*).
   interface ferry_basis_create
     module procedure basis_create_i4, basis_create_i8
+  end interface
+  interface ferry_wavefunction_set_jastrow
+    module procedure set_jastrow_i4, set_jastrow_i8, remove_jastrow
+  end interface
+  interface ferry_wavefunction_set_determinants
+    module procedure set_determinants_i4, set_determinants_i8, set_coefficients
   end interface
   interface ferry_basis_get_atomic_numbers
     module procedure basis_get_atomic_numbers_i4, basis_get_atomic_numbers_i8
@@ -1157,6 +1481,9 @@ module ferry
   end interface
   interface ferry_basis_get_ecp
     module procedure basis_get_ecp_i4, basis_get_ecp_i8
+  end interface
+  interface ferry_wavefunction_set_ecp
+    module procedure wavefunction_set_ecp_i4, wavefunction_set_ecp_i8
   end interface
 
 contains
@@ -1956,6 +2283,180 @@ contains
     answer = c_map_exit_all(size(items, kind=i8), items, device_or_default(device))
   end function
 
+  function ferry_wavefunction_read_trexio(path, psi, device) result(answer)
+    character(*), intent(in) :: path
+    integer(ferry_handle), intent(inout) :: psi
+    class(*), intent(in), optional :: device
+    integer(c_int) :: answer
+    answer = c_wavefunction_read_trexio(to_c_string(path), device_or_default(device), psi)
+  end function
+
+  function ferry_wavefunction_get_info(psi, info) result(answer)
+    integer(ferry_handle), intent(in) :: psi
+    type(ferry_wavefunction_info), intent(out) :: info
+    integer(c_int) :: answer
+    info%struct_size = storage_size(info)/8
+    answer = c_wavefunction_get_info(psi, info)
+  end function
+
+  function wavefunction_set_ecp_i4(psi, local_ang_mom, term, index_base) result(answer)
+    integer(ferry_handle), intent(in) :: psi
+    integer(i4), intent(in) :: local_ang_mom(:)
+    type(ferry_ecp_term), intent(in) :: term(:)
+    class(*), intent(in), optional :: index_base
+    integer(c_int) :: answer
+    answer = c_wavefunction_set_ecp(psi, local_ang_mom, size(local_ang_mom, kind=i8), term, size(term, &
+        kind=i8), to_c_int(index_base, 1))
+  end function
+
+  function wavefunction_set_ecp_i8(psi, local_ang_mom, term, index_base) result(answer)
+    integer(ferry_handle), intent(in) :: psi
+    integer(i8), intent(in) :: local_ang_mom(:)
+    type(ferry_ecp_term), intent(in) :: term(:)
+    class(*), intent(in), optional :: index_base
+    integer(c_int) :: answer
+    integer(i4), allocatable :: local_ang_mom_copy(:)
+    allocate (local_ang_mom_copy(size(local_ang_mom, kind=i8)), stat=answer)
+    if (answer /= 0) then
+      answer = refuse_for_memory('ferry_wavefunction_set_ecp')
+      return
+    end if
+    local_ang_mom_copy(:) = to_c_int(local_ang_mom)
+    answer = c_wavefunction_set_ecp(psi, local_ang_mom_copy, size(local_ang_mom, kind=i8), term, size(term, &
+        kind=i8), to_c_int(index_base, 1))
+  end function
+
+  function ferry_wavefunction_set_cusp(psi, r_cusp) result(answer)
+    integer(ferry_handle), intent(in) :: psi
+    real(c_double), intent(in) :: r_cusp(:)
+    integer(c_int) :: answer
+    answer = c_wavefunction_set_cusp(psi, r_cusp, size(r_cusp, kind=i8))
+  end function
+
+  function ferry_wavefunction_set_precision(psi, precision) result(answer)
+    integer(ferry_handle), intent(in) :: psi
+    class(*), intent(in) :: precision
+    integer(c_int) :: answer
+    answer = c_wavefunction_set_precision(psi, to_c_int(precision))
+  end function
+
+  function ferry_walkers_create(psi, walker_num, seed, walkers) result(answer)
+    integer(ferry_handle), intent(in) :: psi
+    class(*), intent(in) :: walker_num, seed
+    integer(ferry_handle), intent(inout) :: walkers
+    integer(c_int) :: answer
+    if (to_int64(seed) == not_integer) then
+      answer = ferry_refuse(FERRY_ERROR_INVALID_ARGUMENT, 'ferry_walkers_create: seed must be an integer')
+      return
+    end if
+    answer = c_walkers_create(psi, to_int64(walker_num), to_int64(seed), walkers)
+  end function
+
+  function ferry_walkers_create_part(psi, preceding_num, walker_num, seed, walkers) result(answer)
+    integer(ferry_handle), intent(in) :: psi
+    class(*), intent(in) :: preceding_num, walker_num, seed
+    integer(ferry_handle), intent(inout) :: walkers
+    integer(c_int) :: answer
+    if (to_int64(seed) == not_integer) then
+      answer = ferry_refuse(FERRY_ERROR_INVALID_ARGUMENT, &
+          'ferry_walkers_create_part: seed must be an integer')
+      return
+    end if
+    answer = c_walkers_create_part(psi, to_int64(preceding_num), to_int64(walker_num), to_int64(seed), &
+        walkers)
+  end function
+
+  function ferry_walkers_set_coord_ptr(walkers, coord, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    type(c_ptr), value :: coord
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_set_coord(walkers, coord, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_get_coord_ptr(walkers, coord, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    type(c_ptr), value :: coord
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_get_coord(walkers, coord, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_log_psi_ptr(walkers, log_psi, sign, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    type(c_ptr), value :: log_psi, sign
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_log_psi(walkers, log_psi, sign, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_gl_ptr(walkers, gl, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    type(c_ptr), value :: gl
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_gl(walkers, gl, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_gradient_ptr(walkers, electron, gradient, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    class(*), intent(in) :: electron
+    type(c_ptr), value :: gradient
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_gradient(walkers, to_int64(electron), gradient, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_propose_ptr(walkers, electron, coord, ratio, gradient, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    class(*), intent(in) :: electron
+    type(c_ptr), value :: coord, ratio, gradient
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_propose(walkers, to_int64(electron), coord, ratio, gradient, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_accept_ptr(walkers, mask, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    type(c_ptr), value :: mask
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_accept(walkers, mask, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_local_energy_ptr(walkers, rotation, energy, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    type(c_ptr), value :: rotation, energy
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_local_energy(walkers, rotation, energy, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_sweep(walkers, time_step, sweep_num, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    real(c_double), intent(in) :: time_step
+    class(*), intent(in) :: sweep_num
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_sweep(walkers, time_step, to_int64(sweep_num), stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_copy_ptr(walkers, source, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    type(c_ptr), value :: source
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_copy(walkers, source, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_get_accepted_ptr(walkers, accepted, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    type(c_ptr), value :: accepted
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_get_accepted(walkers, accepted, stream_or_sync(stream))
+  end function
+
   ! The wrappers that are written by hand.
 
   !> Prints the message and stops the program if `rc` is an error.
@@ -2202,6 +2703,124 @@ contains
     integer(ferry_handle), intent(in) :: basis
     real(c_double), intent(in) :: tolerance
     rc = c_basis_set_tolerance(basis, tolerance)
+  end function
+
+  integer(c_int) function ferry_basis_set_cusp(basis, r_cusp, charge) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    real(c_double), intent(in) :: r_cusp(:)
+    real(c_double), intent(in), optional :: charge(:)
+    if (present(charge)) then
+      rc = FERRY_SUCCESS
+      call check_shape(rc, 'ferry_basis_set_cusp: charge, unlike r_cusp,', shape(charge, i8), shape(r_cusp, i8))
+      if (rc == FERRY_SUCCESS) rc = c_basis_set_cusp(basis, r_cusp, size(r_cusp, kind=i8), charge)
+    else
+      rc = c_basis_set_cusp(basis, r_cusp, size(r_cusp, kind=i8))
+    end if
+  end function
+
+  integer(c_int) function ferry_wavefunction_create(charge, coord, electron_up_num, electron_dn_num, psi, device) &
+      result(rc)
+    real(c_double), intent(in) :: charge(:), coord(:, :)
+    class(*), intent(in) :: electron_up_num, electron_dn_num
+    integer(ferry_handle), intent(inout) :: psi
+    class(*), intent(in), optional :: device
+    rc = FERRY_SUCCESS
+    call check_shape(rc, 'ferry_wavefunction_create: coord', shape(coord, i8), [3_i8, size(charge, kind=i8)])
+    if (rc == FERRY_SUCCESS) rc = c_wavefunction_create(size(charge, kind=i8), charge, coord, &
+      to_int64(electron_up_num), to_int64(electron_dn_num), device_or_default(device), psi)
+  end function
+
+  !> The orders follow from the shapes: a(aord + 1, type), b(bord + 1) and c(term, type). A part may be empty.
+  integer(c_int) function set_jastrow_i4(psi, nucleus_type, kappa_ee, kappa_en, a, b, c, spin_independent, index_base) &
+      result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    integer(i4), intent(in) :: nucleus_type(:)
+    real(c_double), intent(in) :: kappa_ee, kappa_en(:), a(:, :), b(:), c(:, :)
+    class(*), intent(in), optional :: spin_independent, index_base
+    character(*), parameter :: prefix = 'ferry_wavefunction_set_jastrow: '
+    integer(i8), parameter :: terms_of_order(8) = [0, 2, 6, 13, 23, 37, 55, 78]
+    type(ferry_wavefunction_info) :: info
+    type(ferry_jastrow_desc) :: desc
+    integer(i8) :: types, a_start, b_start, c_start
+    integer(i4), allocatable, target :: indices(:)
+    real(c_double), allocatable, target :: reals(:)
+
+    types = size(kappa_en, kind=i8)
+    rc = ferry_wavefunction_get_info(psi, info)
+    call check_shape(rc, prefix//'nucleus_type', shape(nucleus_type, i8), [info%nucleus_num])
+    if (size(a) > 0) call check_shape(rc, prefix//'a(aord + 1, type)', shape(a, i8), [max(2_i8, size(a, 1, i8)), types])
+    if (size(b) > 0) call check_shape(rc, prefix//'b(bord + 1)', shape(b, i8), [max(2_i8, size(b, kind=i8))])
+    if (size(c) > 0) call check_shape(rc, prefix//'c(term, type)', shape(c, i8), [size(c, 1, i8), types])
+    if (rc == FERRY_SUCCESS .and. size(c) > 0 .and. all(terms_of_order /= size(c, 1, i8))) &
+      rc = ferry_refuse(FERRY_ERROR_INVALID_ARGUMENT, prefix//'c must have 2, 6, 13, 23, 37, 55 or 78 terms for a type')
+    if (rc /= FERRY_SUCCESS) return
+
+    ! C needs contiguous copies. The spare element gives an empty array an address too.
+    a_start = 1 + types
+    b_start = a_start + size(a, kind=i8)
+    c_start = b_start + size(b, kind=i8)
+    allocate (indices(size(nucleus_type)), reals(c_start + size(c, kind=i8)), stat=rc)
+    if (rc /= 0) then
+      rc = refuse_for_memory('ferry_wavefunction_set_jastrow')
+      return
+    end if
+    indices(:) = nucleus_type
+    reals(:) = [kappa_en, a, b, c, 0.0_c_double]
+    desc = ferry_jastrow_desc(storage_size(desc)/8, types, &
+      aord=merge(size(a, 1, i8) - 1, 0_i8, size(a) > 0), bord=max(size(b, kind=i8) - 1, 0_i8), &
+      cord=count(terms_of_order <= size(c, 1, i8) .and. size(c) > 0, kind=i8), &
+      spin_independent=to_c_flag(spin_independent), index_base=to_c_int(index_base, 1), &
+      nucleus_type=c_loc(indices(1)), kappa_ee=kappa_ee, kappa_en=c_loc(reals(1)), a=c_loc(reals(a_start)), &
+      b=c_loc(reals(b_start)), c=c_loc(reals(c_start)))
+    rc = c_wavefunction_set_jastrow(psi, desc)
+  end function
+
+  integer(c_int) function set_jastrow_i8(psi, nucleus_type, kappa_ee, kappa_en, a, b, c, spin_independent, index_base) &
+      result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    integer(i8), intent(in) :: nucleus_type(:)
+    real(c_double), intent(in) :: kappa_ee, kappa_en(:), a(:, :), b(:), c(:, :)
+    class(*), intent(in), optional :: spin_independent, index_base
+    rc = set_jastrow_i4(psi, to_c_int(nucleus_type), kappa_ee, kappa_en, a, b, c, spin_independent, index_base)
+  end function
+
+  integer(c_int) function remove_jastrow(psi) result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    rc = c_wavefunction_set_jastrow(psi)
+  end function
+
+  integer(c_int) function set_determinants_i4(psi, coefficient, occupied, index_base) result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    real(c_double), intent(in) :: coefficient(:)
+    integer(i4), intent(in) :: occupied(:, :)
+    class(*), intent(in), optional :: index_base
+    type(ferry_wavefunction_info) :: info
+    rc = ferry_wavefunction_get_info(psi, info)
+    call check_shape(rc, 'ferry_wavefunction_set_determinants: occupied(electron_num, determinant_num)', &
+      shape(occupied, i8), [info%electron_up_num + info%electron_dn_num, size(coefficient, kind=i8)])
+    if (rc == FERRY_SUCCESS) rc = c_wavefunction_set_determinants(psi, coefficient, size(coefficient, kind=i8), &
+      occupied, size(occupied, kind=i8), to_c_int(index_base, 1))
+  end function
+
+  integer(c_int) function set_determinants_i8(psi, coefficient, occupied, index_base) result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    real(c_double), intent(in) :: coefficient(:)
+    integer(i8), intent(in) :: occupied(:, :)
+    class(*), intent(in), optional :: index_base
+    integer(i4), allocatable :: copy(:, :)
+    allocate (copy(size(occupied, 1, i8), size(occupied, 2, i8)), stat=rc)
+    if (rc /= 0) then
+      rc = refuse_for_memory('ferry_wavefunction_set_determinants')
+      return
+    end if
+    copy(:, :) = to_c_int(occupied)
+    rc = set_determinants_i4(psi, coefficient, copy, index_base)
+  end function
+
+  integer(c_int) function set_coefficients(psi, coefficient) result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    real(c_double), intent(in) :: coefficient(:)
+    rc = c_wavefunction_set_determinants(psi, coefficient, size(coefficient, kind=i8), [0_i4], 0_i8, 1_c_int)
   end function
 
   !> `data` holds a file's bytes, so its trailing blanks are kept.

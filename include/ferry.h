@@ -714,6 +714,116 @@ typedef struct ferry_map_item {
   uint32_t flags;
 } ferry_map_item;
 
+/**
+ * A wave function on one device: determinants, a Jastrow factor, and the pseudopotentials of its Hamiltonian.
+ */
+typedef int64_t ferry_wavefunction;
+
+/**
+ * The sizes of a wave function.
+ */
+typedef struct ferry_wavefunction_info {
+  /**
+   * Set this to `sizeof(ferry_wavefunction_info)` before the call.
+   */
+  size_t struct_size;
+  /**
+   * How many nuclei.
+   */
+  int64_t nucleus_num;
+  /**
+   * How many electrons of spin up.
+   */
+  int64_t electron_up_num;
+  /**
+   * How many electrons of spin down.
+   */
+  int64_t electron_dn_num;
+  /**
+   * How many determinants; 0 for a Jastrow factor alone.
+   */
+  int64_t determinant_num;
+  /**
+   * How many terms the pseudopotentials have.
+   */
+  int64_t ecp_num;
+  /**
+   * The device memory that each walker takes, in bytes.
+   */
+  int64_t walker_bytes;
+  /**
+   * 1 if it has a Jastrow factor.
+   */
+  int32_t has_jastrow;
+  /**
+   * Its device.
+   */
+  int32_t device;
+} ferry_wavefunction_info;
+
+/**
+ * A Jastrow factor in CHAMP's form. docs/walkers.md has the formulas. The arrays are on the host, and are copied.
+ */
+typedef struct ferry_jastrow_desc {
+  /**
+   * Set this to `sizeof(ferry_jastrow_desc)`.
+   */
+  size_t struct_size;
+  /**
+   * How many types of nucleus.
+   */
+  int64_t type_num;
+  /**
+   * The order of the electron-nucleus part, up to 32; 0 for none.
+   */
+  int64_t aord;
+  /**
+   * The order of the electron-electron part, up to 32; 0 for none.
+   */
+  int64_t bord;
+  /**
+   * The order of the electron-electron-nucleus part, up to 8; 0 or 1 for none.
+   */
+  int64_t cord;
+  /**
+   * 1 to treat electrons of equal spin as those of opposite spin; 0 to halve their `b[0]`.
+   */
+  int32_t spin_independent;
+  /**
+   * The number of the first type in `nucleus_type`: 0 or 1.
+   */
+  int32_t index_base;
+  /**
+   * `[nucleus]`.
+   */
+  const int32_t *nucleus_type;
+  /**
+   * The scaling of distances between electrons.
+   */
+  double kappa_ee;
+  /**
+   * `[type]`: the scaling of distances from a nucleus.
+   */
+  const double *kappa_en;
+  /**
+   * `[type][aord + 1]`.
+   */
+  const double *a;
+  /**
+   * `[bord + 1]`.
+   */
+  const double *b;
+  /**
+   * `[type][term]`, with 2, 6, 13, 23, 37, 55 or 78 terms for a `cord` of 2 to 8.
+   */
+  const double *c;
+} ferry_jastrow_desc;
+
+/**
+ * A batch of electron configurations, with their wave function's state.
+ */
+typedef int64_t ferry_walkers;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -1696,6 +1806,262 @@ extern int ferry_fortran_map_exit_all(const struct ferry_descriptor *flags,
                                       const struct ferry_descriptor *a15,
                                       const struct ferry_descriptor *a16,
                                       const struct ferry_descriptor *device);
+
+/**
+ * Reads a wave function from a TREXIO file: its orbitals, determinants and pseudopotentials, and its Jastrow
+ * factor if it has one.
+ */
+extern int ferry_wavefunction_read_trexio(const char *path, int device, ferry_wavefunction *psi);
+
+/**
+ * Creates the wave function 1 for these nuclei and electrons, to which the calls below add parts. Without
+ * determinants, it is the Jastrow factor alone. `coord` is `[nucleus][3]`. A charge leaves out the electrons that a
+ * pseudopotential replaces.
+ */
+extern int ferry_wavefunction_create(int64_t nucleus_num,
+                                     const double *charge,
+                                     const double *coord,
+                                     int64_t electron_up_num,
+                                     int64_t electron_dn_num,
+                                     int device,
+                                     ferry_wavefunction *psi);
+
+/**
+ * Destroys the handle. Its walkers stay usable.
+ */
+extern int ferry_wavefunction_destroy(ferry_wavefunction psi);
+
+/**
+ * Gives the sizes of a wave function.
+ */
+extern int ferry_wavefunction_get_info(ferry_wavefunction psi, struct ferry_wavefunction_info *info);
+
+/**
+ * Replaces the Jastrow factor; NULL removes it. After this call or any of the setters below, walkers keep their
+ * coordinates, lose a pending proposal, and are evaluated afresh at their next call.
+ */
+extern int ferry_wavefunction_set_jastrow(ferry_wavefunction psi, const struct ferry_jastrow_desc *desc);
+
+/**
+ * Replaces the orbitals with a copy of the AOs and MOs that `basis` has now. It must have the same nuclei. It may be
+ * on any device.
+ */
+extern int ferry_wavefunction_set_orbitals(ferry_wavefunction psi, ferry_basis basis);
+
+/**
+ * Replaces the determinants, which are given as by `ferry_basis_get_determinants`. The orbitals must be there.
+ * With an `occupied_len` of 0, only the coefficients change. With no coefficients, the determinants are removed.
+ */
+extern int ferry_wavefunction_set_determinants(ferry_wavefunction psi,
+                                               const double *coefficient,
+                                               int64_t determinant_num,
+                                               const int32_t *occupied,
+                                               int64_t occupied_len,
+                                               int index_base);
+
+/**
+ * Replaces the pseudopotentials, which are given as by `ferry_basis_get_ecp` and `ferry_basis_get_ecp_terms`.
+ */
+extern int ferry_wavefunction_set_ecp(ferry_wavefunction psi,
+                                      const int32_t *local_ang_mom,
+                                      int64_t nucleus_num,
+                                      const struct ferry_ecp_term *term,
+                                      int64_t term_num,
+                                      int index_base);
+
+/**
+ * Skips an electron's non-local term at a nucleus where its potential is below `tolerance`, in hartree.
+ * The default is 1e-5, and 0 skips none.
+ */
+extern int ferry_wavefunction_set_ecp_tolerance(ferry_wavefunction psi, double tolerance);
+
+/**
+ * Corrects the MOs' cusps within `r_cusp[nucleus]` of each nucleus, as `ferry_basis_set_cusp` does.
+ */
+extern int ferry_wavefunction_set_cusp(ferry_wavefunction psi, const double *r_cusp, int64_t nucleus_num);
+
+/**
+ * `ferry_basis_set_precision`, for the wave function's orbitals. All else stays in double precision.
+ */
+extern int ferry_wavefunction_set_precision(ferry_wavefunction psi, int precision);
+
+/**
+ * `ferry_basis_set_tolerance`, for the wave function's orbitals.
+ */
+extern int ferry_wavefunction_set_tolerance(ferry_wavefunction psi, double tolerance);
+
+/**
+ * Gives the MOs their cusps at the nuclei. Within `r_cusp[nucleus]` bohr, a cubic replaces the part that comes from
+ * that nucleus's s shells. A radius of 0 leaves a nucleus alone, as one with a pseudopotential must be.
+ * `charge` may be NULL for a basis that was read from a file.
+ */
+extern int ferry_basis_set_cusp(ferry_basis basis, const double *r_cusp, int64_t nucleus_num, const double *charge);
+
+/**
+ * Creates walkers on the wave function's device, with their electrons spread around the nuclei. Each has N
+ * electrons, those of spin up first. A walker's random numbers depend on the seed and its own number alone.
+ */
+extern int ferry_walkers_create(ferry_wavefunction psi, int64_t walker_num, uint64_t seed, ferry_walkers *walkers);
+
+/**
+ * `ferry_walkers_create` for a part of a population, which has `preceding_num` walkers before these.
+ */
+extern int ferry_walkers_create_part(ferry_wavefunction psi,
+                                     int64_t preceding_num,
+                                     int64_t walker_num,
+                                     uint64_t seed,
+                                     ferry_walkers *walkers);
+
+/**
+ * Destroys walkers, after their queued work.
+ */
+extern int ferry_walkers_destroy(ferry_walkers walkers);
+
+/**
+ * Puts the electrons at `coord[walker][N][3]`. In every call on walkers that takes a stream, the arrays are on the
+ * device or mapped.
+ */
+extern int ferry_walkers_set_coord(ferry_walkers walkers, const double *coord, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_set_coord`.
+ */
+extern int ferry_fortran_walkers_set_coord(const struct ferry_descriptor *walkers,
+                                           const struct ferry_descriptor *coord,
+                                           const struct ferry_descriptor *stream);
+
+/**
+ * Gives `coord[walker][N][3]`.
+ */
+extern int ferry_walkers_get_coord(ferry_walkers walkers, double *coord, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_get_coord`.
+ */
+extern int ferry_fortran_walkers_get_coord(const struct ferry_descriptor *walkers,
+                                           const struct ferry_descriptor *coord,
+                                           const struct ferry_descriptor *stream);
+
+/**
+ * Gives log|psi| and the sign of psi, for each walker. On a node they are -infinity and 0. `sign` may be NULL.
+ */
+extern int ferry_walkers_log_psi(ferry_walkers walkers, double *log_psi, double *sign, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_log_psi`.
+ */
+extern int ferry_fortran_walkers_log_psi(const struct ferry_descriptor *walkers,
+                                         const struct ferry_descriptor *log_psi,
+                                         const struct ferry_descriptor *sign,
+                                         const struct ferry_descriptor *stream);
+
+/**
+ * Gives `gl[walker][4][N]`: the gradient and the Laplacian of log|psi| for each electron.
+ */
+extern int ferry_walkers_gl(ferry_walkers walkers, double *gl, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_gl`.
+ */
+extern int ferry_fortran_walkers_gl(const struct ferry_descriptor *walkers,
+                                    const struct ferry_descriptor *gl,
+                                    const struct ferry_descriptor *stream);
+
+/**
+ * Gives `gradient[walker][3]`, of log|psi| for one electron where it is now. It costs about as much as a proposal.
+ */
+extern int ferry_walkers_gradient(ferry_walkers walkers, int64_t electron, double *gradient, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_gradient`.
+ */
+extern int ferry_fortran_walkers_gradient(const struct ferry_descriptor *walkers,
+                                          const struct ferry_descriptor *electron,
+                                          const struct ferry_descriptor *gradient,
+                                          const struct ferry_descriptor *stream);
+
+/**
+ * Proposes `coord[walker][3]` for one electron, in place of any earlier proposal. It gives the signed
+ * psi(new) / psi(old) for each walker, and `gradient[walker][3]` of log|psi| at the proposal, which may be NULL.
+ * `electron` counts from 0, and with Fortran's arrays from 1.
+ */
+extern int ferry_walkers_propose(ferry_walkers walkers,
+                                 int64_t electron,
+                                 const double *coord,
+                                 double *ratio,
+                                 double *gradient,
+                                 ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_propose`.
+ */
+extern int ferry_fortran_walkers_propose(const struct ferry_descriptor *walkers,
+                                         const struct ferry_descriptor *electron,
+                                         const struct ferry_descriptor *coord,
+                                         const struct ferry_descriptor *ratio,
+                                         const struct ferry_descriptor *gradient,
+                                         const struct ferry_descriptor *stream);
+
+/**
+ * Ends the proposal, and makes the move in each walker whose `mask` is not 0. A move to a node is never made.
+ */
+extern int ferry_walkers_accept(ferry_walkers walkers, const int32_t *mask, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_accept`.
+ */
+extern int ferry_fortran_walkers_accept(const struct ferry_descriptor *walkers,
+                                        const struct ferry_descriptor *mask,
+                                        const struct ferry_descriptor *stream);
+
+/**
+ * Gives `energy[walker][7]`: the local energy, and then its kinetic, electron-electron, electron-nucleus,
+ * nucleus-nucleus, local and non-local parts. Each direction u of the non-local quadrature becomes
+ * `rotation[3][3]` times u. With NULL, each electron gets a fresh random rotation, as sampling needs.
+ */
+extern int ferry_walkers_local_energy(ferry_walkers walkers,
+                                      const double *rotation,
+                                      double *energy,
+                                      ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_local_energy`.
+ */
+extern int ferry_fortran_walkers_local_energy(const struct ferry_descriptor *walkers,
+                                              const struct ferry_descriptor *rotation,
+                                              const struct ferry_descriptor *energy,
+                                              const struct ferry_descriptor *stream);
+
+/**
+ * Samples |psi|^2. In each sweep, each electron in turn drifts, diffuses, and is accepted or not by Metropolis's rule.
+ */
+extern int ferry_walkers_sweep(ferry_walkers walkers, double time_step, int64_t sweep_num, ferry_stream stream);
+
+/**
+ * Makes each walker a copy of the walker that `source[walker]` names, all at once. Each keeps its own random numbers.
+ * Walkers count from 0, and with Fortran's arrays from 1. A number that is out of range is refused under
+ * `FERRY_SYNC`. On a stream it cannot be, and that walker becomes NaN.
+ */
+extern int ferry_walkers_copy(ferry_walkers walkers, const int32_t *source, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_copy`.
+ */
+extern int ferry_fortran_walkers_copy(const struct ferry_descriptor *walkers,
+                                      const struct ferry_descriptor *source,
+                                      const struct ferry_descriptor *stream);
+
+/**
+ * Gives how many moves each walker has made since it was created.
+ */
+extern int ferry_walkers_get_accepted(ferry_walkers walkers, int64_t *accepted, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_get_accepted`.
+ */
+extern int ferry_fortran_walkers_get_accepted(const struct ferry_descriptor *walkers,
+                                              const struct ferry_descriptor *accepted,
+                                              const struct ferry_descriptor *stream);
 
 #ifdef __cplusplus
 }  // extern "C"

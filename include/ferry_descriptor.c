@@ -206,3 +206,49 @@ int ferry_portable_map_exit_all(const CFI_cdesc_t *flags, const CFI_cdesc_t *a1,
     REWRITE(a6), REWRITE(a7), REWRITE(a8), REWRITE(a9), REWRITE(a10), REWRITE(a11), REWRITE(a12), REWRITE(a13),
     REWRITE(a14), REWRITE(a15), REWRITE(a16), REWRITE(device));
 }
+
+int ferry_portable_walkers_set_coord(const CFI_cdesc_t *walkers, const CFI_cdesc_t *coord, const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_set_coord(REWRITE(walkers), REWRITE(coord), REWRITE(stream));
+}
+
+int ferry_portable_walkers_get_coord(const CFI_cdesc_t *walkers, const CFI_cdesc_t *coord, const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_get_coord(REWRITE(walkers), REWRITE(coord), REWRITE(stream));
+}
+
+int ferry_portable_walkers_log_psi(const CFI_cdesc_t *walkers, const CFI_cdesc_t *log_psi, const CFI_cdesc_t *sign,
+    const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_log_psi(REWRITE(walkers), REWRITE(log_psi), REWRITE(sign), REWRITE(stream));
+}
+
+int ferry_portable_walkers_gl(const CFI_cdesc_t *walkers, const CFI_cdesc_t *gl, const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_gl(REWRITE(walkers), REWRITE(gl), REWRITE(stream));
+}
+
+int ferry_portable_walkers_gradient(const CFI_cdesc_t *walkers, const CFI_cdesc_t *electron,
+    const CFI_cdesc_t *gradient, const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_gradient(REWRITE(walkers), REWRITE(electron), REWRITE(gradient), REWRITE(stream));
+}
+
+int ferry_portable_walkers_propose(const CFI_cdesc_t *walkers, const CFI_cdesc_t *electron, const CFI_cdesc_t *coord,
+    const CFI_cdesc_t *ratio, const CFI_cdesc_t *gradient, const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_propose(REWRITE(walkers), REWRITE(electron), REWRITE(coord), REWRITE(ratio),
+    REWRITE(gradient), REWRITE(stream));
+}
+
+int ferry_portable_walkers_accept(const CFI_cdesc_t *walkers, const CFI_cdesc_t *mask, const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_accept(REWRITE(walkers), REWRITE(mask), REWRITE(stream));
+}
+
+int ferry_portable_walkers_local_energy(const CFI_cdesc_t *walkers, const CFI_cdesc_t *rotation,
+    const CFI_cdesc_t *energy, const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_local_energy(REWRITE(walkers), REWRITE(rotation), REWRITE(energy), REWRITE(stream));
+}
+
+int ferry_portable_walkers_copy(const CFI_cdesc_t *walkers, const CFI_cdesc_t *source, const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_copy(REWRITE(walkers), REWRITE(source), REWRITE(stream));
+}
+
+int ferry_portable_walkers_get_accepted(const CFI_cdesc_t *walkers, const CFI_cdesc_t *accepted,
+    const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_get_accepted(REWRITE(walkers), REWRITE(accepted), REWRITE(stream));
+}

@@ -325,3 +325,65 @@ pub struct ferry_counters {
 pub struct ferry_descriptor {
     _opaque: [u8; 0],
 }
+
+/// A wave function on one device: determinants, a Jastrow factor, and the pseudopotentials of its Hamiltonian.
+pub type ferry_wavefunction = i64;
+/// A batch of electron configurations, with their wave function's state.
+pub type ferry_walkers = i64;
+
+/// A Jastrow factor in CHAMP's form. docs/walkers.md has the formulas. The arrays are on the host, and are copied.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ferry_jastrow_desc {
+    /// Set this to `sizeof(ferry_jastrow_desc)`.
+    pub struct_size: usize,
+    /// How many types of nucleus.
+    pub type_num: i64,
+    /// The order of the electron-nucleus part, up to 32; 0 for none.
+    pub aord: i64,
+    /// The order of the electron-electron part, up to 32; 0 for none.
+    pub bord: i64,
+    /// The order of the electron-electron-nucleus part, up to 8; 0 or 1 for none.
+    pub cord: i64,
+    /// 1 to treat electrons of equal spin as those of opposite spin; 0 to halve their `b[0]`.
+    pub spin_independent: i32,
+    /// The number of the first type in `nucleus_type`: 0 or 1.
+    pub index_base: i32,
+    /// `[nucleus]`.
+    pub nucleus_type: *const i32,
+    /// The scaling of distances between electrons.
+    pub kappa_ee: f64,
+    /// `[type]`: the scaling of distances from a nucleus.
+    pub kappa_en: *const f64,
+    /// `[type][aord + 1]`.
+    pub a: *const f64,
+    /// `[bord + 1]`.
+    pub b: *const f64,
+    /// `[type][term]`, with 2, 6, 13, 23, 37, 55 or 78 terms for a `cord` of 2 to 8.
+    pub c: *const f64,
+}
+
+/// The sizes of a wave function.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ferry_wavefunction_info {
+    /// Set this to `sizeof(ferry_wavefunction_info)` before the call.
+    pub struct_size: usize,
+    /// How many nuclei.
+    pub nucleus_num: i64,
+    /// How many electrons of spin up.
+    pub electron_up_num: i64,
+    /// How many electrons of spin down.
+    pub electron_dn_num: i64,
+    /// How many determinants; 0 for a Jastrow factor alone.
+    pub determinant_num: i64,
+    /// How many terms the pseudopotentials have.
+    pub ecp_num: i64,
+    /// The device memory that each walker takes, in bytes.
+    pub walker_bytes: i64,
+    /// 1 if it has a Jastrow factor.
+    #[cfg_attr(false, logical)]
+    pub has_jastrow: i32,
+    /// Its device.
+    pub device: i32,
+}

@@ -18,6 +18,8 @@ pub(super) struct ArrayArgument<T> {
     pub(super) len: Option<usize>,
     /// The extents in Fortran's order. The last is -1 for an assumed size. From C there are none.
     pub(super) shape: SmallVec<[isize; 4]>,
+    /// Where the call's indices count from: 0 from C, and 1 with Fortran's arrays.
+    pub(super) index_base: i64,
     element: PhantomData<T>,
 }
 
@@ -49,7 +51,7 @@ macro_rules! from_c_pointers {
             unsafe fn from_c(value: $pointer, name: &'static str) -> Self {
                 // SAFETY: the caller's promise.
                 let pointer = unsafe { Pointer::from_c(value, name) };
-                Self { pointer, len: None, shape: SmallVec::new(), element: PhantomData }
+                Self { pointer, len: None, shape: SmallVec::new(), index_base: 0, element: PhantomData }
             }
         }
 
@@ -81,7 +83,13 @@ impl<T: ArrayElement> FromDescriptor for ArrayArgument<T> {
                 T::PLURAL
             );
         }
-        Ok(Self { pointer, len: bytes.map(|bytes| bytes / size_of::<T>()), shape: array.shape(), element: PhantomData })
+        Ok(Self {
+            pointer,
+            len: bytes.map(|bytes| bytes / size_of::<T>()),
+            shape: array.shape(),
+            index_base: 1,
+            element: PhantomData,
+        })
     }
 }
 

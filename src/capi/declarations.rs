@@ -1016,4 +1016,191 @@ unsafe extern "C" {
         a16: *const ferry_descriptor,
         device: *const ferry_descriptor,
     ) -> c_int;
+
+    /// Reads a wave function from a TREXIO file: its orbitals, determinants and pseudopotentials, and its Jastrow
+    /// factor if it has one.
+    pub fn ferry_wavefunction_read_trexio(path: *const c_char, device: c_int, psi: *mut ferry_wavefunction) -> c_int;
+
+    /// Creates the wave function 1 for these nuclei and electrons, to which the calls below add parts. Without
+    /// determinants, it is the Jastrow factor alone. `coord` is `[nucleus][3]`. A charge leaves out the electrons that a
+    /// pseudopotential replaces.
+    pub fn ferry_wavefunction_create(
+        #[len_of(charge)] nucleus_num: i64,
+        #[host_array] charge: *const f64,
+        #[host_array] coord: *const f64,
+        electron_up_num: i64,
+        electron_dn_num: i64,
+        device: c_int,
+        psi: *mut ferry_wavefunction,
+    ) -> c_int;
+
+    /// Destroys the handle. Its walkers stay usable.
+    pub fn ferry_wavefunction_destroy(psi: ferry_wavefunction) -> c_int;
+
+    /// Gives the sizes of a wave function.
+    pub fn ferry_wavefunction_get_info(psi: ferry_wavefunction, info: *mut ferry_wavefunction_info) -> c_int;
+
+    /// Replaces the Jastrow factor; NULL removes it. After this call or any of the setters below, walkers keep their
+    /// coordinates, lose a pending proposal, and are evaluated afresh at their next call.
+    pub fn ferry_wavefunction_set_jastrow(
+        psi: ferry_wavefunction,
+        #[optional] desc: *const ferry_jastrow_desc,
+    ) -> c_int;
+
+    /// Replaces the orbitals with a copy of the AOs and MOs that `basis` has now. It must have the same nuclei. It may be
+    /// on any device.
+    pub fn ferry_wavefunction_set_orbitals(psi: ferry_wavefunction, basis: ferry_basis) -> c_int;
+
+    /// Replaces the determinants, which are given as by `ferry_basis_get_determinants`. The orbitals must be there.
+    /// With an `occupied_len` of 0, only the coefficients change. With no coefficients, the determinants are removed.
+    pub fn ferry_wavefunction_set_determinants(
+        psi: ferry_wavefunction,
+        #[host_array] coefficient: *const f64,
+        #[len_of(coefficient)] determinant_num: i64,
+        #[host_array] occupied: *const i32,
+        occupied_len: i64,
+        #[optional(1)] index_base: c_int,
+    ) -> c_int;
+
+    /// Replaces the pseudopotentials, which are given as by `ferry_basis_get_ecp` and `ferry_basis_get_ecp_terms`.
+    pub fn ferry_wavefunction_set_ecp(
+        psi: ferry_wavefunction,
+        #[host_array] local_ang_mom: *const i32,
+        #[len_of(local_ang_mom)] nucleus_num: i64,
+        #[host_array] term: *const ferry_ecp_term,
+        #[len_of(term)] term_num: i64,
+        #[optional(1)] index_base: c_int,
+    ) -> c_int;
+
+    /// Skips an electron's non-local term at a nucleus where its potential is below `tolerance`, in hartree.
+    /// The default is 1e-5, and 0 skips none.
+    pub fn ferry_wavefunction_set_ecp_tolerance(psi: ferry_wavefunction, tolerance: f64) -> c_int;
+
+    /// Corrects the MOs' cusps within `r_cusp[nucleus]` of each nucleus, as `ferry_basis_set_cusp` does.
+    pub fn ferry_wavefunction_set_cusp(
+        psi: ferry_wavefunction,
+        #[host_array] r_cusp: *const f64,
+        #[len_of(r_cusp)] nucleus_num: i64,
+    ) -> c_int;
+
+    /// `ferry_basis_set_precision`, for the wave function's orbitals. All else stays in double precision.
+    pub fn ferry_wavefunction_set_precision(psi: ferry_wavefunction, precision: c_int) -> c_int;
+
+    /// `ferry_basis_set_tolerance`, for the wave function's orbitals.
+    pub fn ferry_wavefunction_set_tolerance(psi: ferry_wavefunction, tolerance: f64) -> c_int;
+
+    /// Gives the MOs their cusps at the nuclei. Within `r_cusp[nucleus]` bohr, a cubic replaces the part that comes from
+    /// that nucleus's s shells. A radius of 0 leaves a nucleus alone, as one with a pseudopotential must be.
+    /// `charge` may be NULL for a basis that was read from a file.
+    pub fn ferry_basis_set_cusp(
+        basis: ferry_basis,
+        #[host_array] r_cusp: *const f64,
+        #[len_of(r_cusp)] nucleus_num: i64,
+        #[host_array]
+        #[optional]
+        charge: *const f64,
+    ) -> c_int;
+
+    /// Creates walkers on the wave function's device, with their electrons spread around the nuclei. Each has N
+    /// electrons, those of spin up first. A walker's random numbers depend on the seed and its own number alone.
+    pub fn ferry_walkers_create(
+        psi: ferry_wavefunction,
+        walker_num: i64,
+        seed: u64,
+        walkers: *mut ferry_walkers,
+    ) -> c_int;
+
+    /// `ferry_walkers_create` for a part of a population, which has `preceding_num` walkers before these.
+    pub fn ferry_walkers_create_part(
+        psi: ferry_wavefunction,
+        preceding_num: i64,
+        walker_num: i64,
+        seed: u64,
+        walkers: *mut ferry_walkers,
+    ) -> c_int;
+
+    /// Destroys walkers, after their queued work.
+    pub fn ferry_walkers_destroy(walkers: ferry_walkers) -> c_int;
+
+    /// Puts the electrons at `coord[walker][N][3]`. In every call on walkers that takes a stream, the arrays are on the
+    /// device or mapped.
+    #[array_form(ferry_fortran_walkers_set_coord)]
+    pub fn ferry_walkers_set_coord(walkers: ferry_walkers, #[array] coord: *const f64, stream: ferry_stream) -> c_int;
+
+    /// Gives `coord[walker][N][3]`.
+    #[array_form(ferry_fortran_walkers_get_coord)]
+    pub fn ferry_walkers_get_coord(walkers: ferry_walkers, #[array] coord: *mut f64, stream: ferry_stream) -> c_int;
+
+    /// Gives log|psi| and the sign of psi, for each walker. On a node they are -infinity and 0. `sign` may be NULL.
+    #[array_form(ferry_fortran_walkers_log_psi)]
+    pub fn ferry_walkers_log_psi(
+        walkers: ferry_walkers,
+        #[array] log_psi: *mut f64,
+        #[array]
+        #[optional]
+        sign: *mut f64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Gives `gl[walker][4][N]`: the gradient and the Laplacian of log|psi| for each electron.
+    #[array_form(ferry_fortran_walkers_gl)]
+    pub fn ferry_walkers_gl(walkers: ferry_walkers, #[array] gl: *mut f64, stream: ferry_stream) -> c_int;
+
+    /// Gives `gradient[walker][3]`, of log|psi| for one electron where it is now. It costs about as much as a proposal.
+    #[array_form(ferry_fortran_walkers_gradient)]
+    pub fn ferry_walkers_gradient(
+        walkers: ferry_walkers,
+        electron: i64,
+        #[array] gradient: *mut f64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Proposes `coord[walker][3]` for one electron, in place of any earlier proposal. It gives the signed
+    /// psi(new) / psi(old) for each walker, and `gradient[walker][3]` of log|psi| at the proposal, which may be NULL.
+    /// `electron` counts from 0, and with Fortran's arrays from 1.
+    #[array_form(ferry_fortran_walkers_propose)]
+    pub fn ferry_walkers_propose(
+        walkers: ferry_walkers,
+        electron: i64,
+        #[array] coord: *const f64,
+        #[array] ratio: *mut f64,
+        #[array]
+        #[optional]
+        gradient: *mut f64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Ends the proposal, and makes the move in each walker whose `mask` is not 0. A move to a node is never made.
+    #[array_form(ferry_fortran_walkers_accept)]
+    pub fn ferry_walkers_accept(walkers: ferry_walkers, #[array] mask: *const i32, stream: ferry_stream) -> c_int;
+
+    /// Gives `energy[walker][7]`: the local energy, and then its kinetic, electron-electron, electron-nucleus,
+    /// nucleus-nucleus, local and non-local parts. Each direction u of the non-local quadrature becomes
+    /// `rotation[3][3]` times u. With NULL, each electron gets a fresh random rotation, as sampling needs.
+    #[array_form(ferry_fortran_walkers_local_energy)]
+    pub fn ferry_walkers_local_energy(
+        walkers: ferry_walkers,
+        #[array]
+        #[optional]
+        rotation: *const f64,
+        #[array] energy: *mut f64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Samples |psi|^2. In each sweep, each electron in turn drifts, diffuses, and is accepted or not by Metropolis's rule.
+    pub fn ferry_walkers_sweep(walkers: ferry_walkers, time_step: f64, sweep_num: i64, stream: ferry_stream) -> c_int;
+
+    /// Makes each walker a copy of the walker that `source[walker]` names, all at once. Each keeps its own random numbers.
+    /// Walkers count from 0, and with Fortran's arrays from 1. A number that is out of range is refused under
+    /// `FERRY_SYNC`. On a stream it cannot be, and that walker becomes NaN.
+    #[array_form(ferry_fortran_walkers_copy)]
+    pub fn ferry_walkers_copy(walkers: ferry_walkers, #[array] source: *const i32, stream: ferry_stream) -> c_int;
+
+    /// Gives how many moves each walker has made since it was created.
+    #[array_form(ferry_fortran_walkers_get_accepted)]
+    pub fn ferry_walkers_get_accepted(
+        walkers: ferry_walkers,
+        #[array] accepted: *mut i64,
+        stream: ferry_stream,
+    ) -> c_int;
 }

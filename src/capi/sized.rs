@@ -27,6 +27,8 @@ growable! {
     ferry_device_info: [392];
     ferry_memory_info: [64];
     ferry_counters: [168];
+    ferry_jastrow_desc: [96];
+    ferry_wavefunction_info: [64];
     ferry_basis_desc: [128];
     ferry_basis_info: [80, 112];
     ferry_orthonormality: [1048];

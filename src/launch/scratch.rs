@@ -12,9 +12,20 @@ use crate::base::per_thread::PerThread;
 #[inline]
 pub(crate) fn share(tasks: usize, scratch_len: usize, work: impl Fn(&mut Tasks, &mut [f64]) + Sync) -> Result<()> {
     static SCRATCH: PerThread<Aligned> = PerThread::new();
+    share_from(&SCRATCH, tasks, scratch_len, work)
+}
+
+/// [`share`] for a kernel that runs another inside it, and so keeps its memory in a `store` of its own.
+#[inline]
+pub(crate) fn share_from(
+    store: &'static PerThread<Aligned>,
+    tasks: usize,
+    scratch_len: usize,
+    work: impl Fn(&mut Tasks, &mut [f64]) + Sync,
+) -> Result<()> {
     let failure = OnceCell::new();
     threads::share(tasks, &|tasks| {
-        SCRATCH.with(|scratch| {
+        store.with(|scratch| {
             if scratch.len() < scratch_len {
                 match Aligned::zeroed(scratch_len, "a thread's scratch") {
                     Ok(larger) => *scratch = larger,

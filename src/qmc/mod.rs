@@ -3,3 +3,5 @@
 pub(crate) mod orbitals;
 pub(crate) mod system;
 pub(crate) mod trexio;
+pub(crate) mod walkers;
+pub(crate) mod wavefunction;

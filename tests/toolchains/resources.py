@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Reads what GPU code uses, and fails if any kernel spills or has scratch memory: resources.py [--table] FILE...
+"""Reads what GPU code uses, and fails if any kernel spills or has scratch memory: resources.py [OPTION] FILE...
 
 A file is the output of `ferry compile`, or machine code named for its target, such as `sm_80`.
 --table prints the built-in kernels' rows of docs/gpu.md.
+--scalar-spills lets AMD's compiler keep scalar registers in the lanes of vector ones, which needs no memory.
 """
 
 import io
@@ -21,6 +22,7 @@ class Usage:
     shared_bytes: int
     scratch_bytes: int
     spilled_registers: int = 0
+    spilled_scalars: int = 0
 
 
 @dataclass
@@ -103,7 +105,8 @@ def read_code_object(image: bytes) -> dict[str, Usage]:
                 int(field["vgpr_count"]),
                 int(field["group_segment_fixed_size"]),
                 int(field["private_segment_fixed_size"]),
-                int(field["vgpr_spill_count"]) + int(field["sgpr_spill_count"]),
+                int(field["vgpr_spill_count"]),
+                int(field["sgpr_spill_count"]),
             )
     return kernels
 
@@ -125,7 +128,7 @@ def images_in(path: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def main() -> None:
-    paths = [Path(argument) for argument in sys.argv[1:] if argument != "--table"]
+    paths = [Path(argument) for argument in sys.argv[1:] if not argument.startswith("--")]
     if not paths:
         sys.exit(__doc__)
     faults = []
@@ -135,7 +138,8 @@ def main() -> None:
             if not kernels:
                 faults.append(f"{path} has no kernel for {target}")
             for kernel, usage in kernels.items():
-                if usage.scratch_bytes or usage.spilled_registers:
+                spills = usage.spilled_registers or (usage.spilled_scalars and "--scalar-spills" not in sys.argv)
+                if usage.scratch_bytes or spills:
                     faults.append(f"{path}: {kernel} for {target}: {usage}")
             if "--table" in sys.argv:
                 print_rows(target, kernels)

@@ -16,12 +16,14 @@ mod random;
 mod streams;
 mod structures;
 mod system;
+mod walkers;
+mod wave_functions;
 
 use std::ffi::{c_char, c_int};
 
 pub(super) use self::{
     arrays::*, devices::*, fortran::*, kernels::*, maps::*, memory::*, orbitals::*, random::*, streams::*,
-    structures::*, system::*,
+    structures::*, system::*, walkers::*, wave_functions::*,
 };
 use crate::base::error::Result;
 use crate::runtime::{Device, runtime};

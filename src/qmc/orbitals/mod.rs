@@ -2,6 +2,8 @@
 
 pub(crate) mod accuracy;
 mod cpu;
+pub(crate) mod cusp;
+pub(crate) mod evaluator;
 mod gpu;
 mod screening;
 
@@ -9,6 +11,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use accuracy::{Accuracy, Precision, Tolerance};
+use cusp::{Cusp, CuspTable};
+pub(crate) use gpu::CUSP_HEADER;
 use parking_lot::{RwLock, RwLockUpgradableReadGuard as Upgradable};
 
 use crate::backend::cpu::simd::Level;
@@ -41,6 +45,7 @@ struct State {
     accuracy: Accuracy,
     aos: Arc<Aos>,
     mos: Option<Mos>,
+    cusps: Vec<Cusp>,
 }
 
 struct Aos {
@@ -88,6 +93,8 @@ pub(crate) struct Array {
 #[derive(Clone, Copy)]
 struct Job {
     with_derivatives: bool,
+    /// Whether the CPU must do it on the calling thread, which already has its share of some larger job.
+    is_serial: bool,
     points: usize,
     /// Coordinate `axis` of point `p` is double number `p * point_stride + axis * axis_stride`.
     coord: usize,
@@ -118,7 +125,7 @@ impl Basis {
         tolerance: Tolerance,
     ) -> Result<Self> {
         let accuracy = Accuracy { precision: Precision::Double, tolerance };
-        let state = State { accuracy, aos: Aos::new(device, &set, accuracy)?, mos: None };
+        let state = State { accuracy, aos: Aos::new(device, &set, accuracy)?, mos: None, cusps: Vec::new() };
         Ok(Self { device, set, molecule, state: RwLock::new(state), pending: PendingWork::default() })
     }
 
@@ -180,7 +187,9 @@ impl Basis {
         let mut copy = try_filled(0.0, coefficients.len(), "the MO coefficients")?;
         copy.copy_from_slice(coefficients);
         let state = self.state.upgradable_read();
-        let tables = (!copy.is_empty()).then(|| self.mo_tables(&state.aos, state.accuracy, &copy)).transpose()?;
+        let tables = (!copy.is_empty())
+            .then(|| state.aos.mo_tables(self.device, &self.set, state.accuracy, &copy, &state.cusps))
+            .transpose()?;
         let mut state = Upgradable::upgrade(state);
         self.pending.wait();
         let old = state.mos.take().filter(|old| old.coefficients.len() == copy.len());
@@ -197,7 +206,11 @@ impl Basis {
             return Ok(());
         }
         let aos = Aos::new(self.device, &self.set, accuracy)?;
-        let mo_tables = state.mos.as_ref().map(|mos| self.mo_tables(&aos, accuracy, &mos.coefficients)).transpose()?;
+        let mo_tables = state
+            .mos
+            .as_ref()
+            .map(|mos| aos.mo_tables(self.device, &self.set, accuracy, &mos.coefficients, &state.cusps))
+            .transpose()?;
         let mut state = Upgradable::upgrade(state);
         self.pending.wait();
         // A basis that was destroyed meanwhile stays outdated.
@@ -227,23 +240,51 @@ impl Basis {
         self.set_mos(&coefficients, Some(properties))
     }
 
-    fn mo_tables(&self, aos: &Aos, accuracy: Accuracy, coefficients: &[f64]) -> Result<Tables> {
-        self.set.check_room_for_tables()?;
-        let mut largest = vec![0f64; self.set.ao_num()];
-        for row in coefficients.chunks(largest.len()) {
-            largest.iter_mut().zip(row).for_each(|(largest, coefficient)| *largest = largest.max(coefficient.abs()));
+    /// Makes new tables for the MOs, and puts them in place once the queued work is over.
+    pub(crate) fn set_cusps(&self, cusps: Vec<Cusp>) -> Result<()> {
+        let state = self.state.upgradable_read();
+        let new = |mos: &Mos| state.aos.mo_tables(self.device, &self.set, state.accuracy, &mos.coefficients, &cusps);
+        let mo_tables = state.mos.as_ref().map(new).transpose()?;
+        let mut state = Upgradable::upgrade(state);
+        self.pending.wait();
+        state.cusps = cusps;
+        if let (Some(mos), Some(tables)) = (&mut state.mos, mo_tables) {
+            mos.tables = tables;
         }
-        let primitives = screening::screen(&self.set, accuracy, |ao| largest[ao])?;
-        Ok(match &aos.tables {
-            Tables::Cpu(aos) => {
-                Tables::Cpu(Arc::new(aos.for_mos(&self.set, &primitives, coefficients, &largest, accuracy)?))
-            }
-            Tables::Gpu(aos) => Tables::Gpu(aos.for_mos(self.device, &self.set, &primitives, coefficients)?),
-        })
+        Ok(())
     }
 }
 
+/// The largest magnitude among each AO's coefficients.
+fn largest_coefficients(set: &BasisSet, coefficients: &[f64]) -> Vec<f64> {
+    let mut largest = vec![0f64; set.ao_num()];
+    for row in coefficients.chunks(largest.len()) {
+        largest.iter_mut().zip(row).for_each(|(largest, coefficient)| *largest = largest.max(coefficient.abs()));
+    }
+    largest
+}
+
 impl Aos {
+    fn mo_tables(
+        &self,
+        device: &'static Device,
+        set: &BasisSet,
+        accuracy: Accuracy,
+        coefficients: &[f64],
+        cusps: &[Cusp],
+    ) -> Result<Tables> {
+        set.check_room_for_tables()?;
+        let largest = largest_coefficients(set, coefficients);
+        let primitives = screening::screen(set, accuracy, |ao| largest[ao])?;
+        let cusps = (!cusps.is_empty()).then(|| CuspTable::new(set, coefficients, cusps)).transpose()?;
+        Ok(match &self.tables {
+            Tables::Cpu(aos) => {
+                Tables::Cpu(Arc::new(aos.for_mos(set, &primitives, coefficients, &largest, accuracy, cusps)?))
+            }
+            Tables::Gpu(aos) => Tables::Gpu(aos.for_mos(device, set, &primitives, coefficients, cusps)?),
+        })
+    }
+
     fn new(device: &'static Device, set: &BasisSet, accuracy: Accuracy) -> Result<Arc<Self>> {
         set.check_room_for_tables()?;
         let primitives = screening::screen(set, accuracy, |_| 1.0)?;
@@ -309,7 +350,7 @@ impl InUse {
         if from < to + launch.bytes && to < from + 24 * points {
             fail!(FERRY_ERROR_OVERLAP, "out overlaps coord; give the results an array of their own");
         }
-        let job = Job { with_derivatives, points, coord: from, point_stride, axis_stride, out: to };
+        let job = Job { with_derivatives, is_serial: false, points, coord: from, point_stride, axis_stride, out: to };
         // SAFETY: the caller vouches for the two arrays, and the basis waits for its pending work before it drops tables.
         unsafe { launch.submit(tables.as_ref(), &job, &basis.pending) }
     }

@@ -33,6 +33,7 @@ pub struct Description<'a> {
     pub tolerance: f64,
 }
 
+#[derive(Clone)]
 pub(crate) struct BasisSet {
     pub(crate) nuclei: Vec<[f64; 3]>,
     /// In the order of the AOs. A shell whose AOs are not consecutive appears once for each run of them.
@@ -208,6 +209,17 @@ impl BasisSet {
     /// The polynomial of each of a shell's AOs.
     pub(crate) fn polynomials_of(&self, shell: &Shell) -> &[Polynomial] {
         &self.polynomials[shell.ang_mom][shell.components()]
+    }
+
+    /// The value at one point of an item of [`Self::aos`].
+    pub(crate) fn ao_value(&self, (shell, factor, polynomial): (usize, f64, &Polynomial), point: [f64; 3]) -> f64 {
+        let shell = &self.shells[shell];
+        let offset = [0, 1, 2].map(|axis| point[axis] - shell.centre[axis]);
+        let r2: f64 = offset.iter().map(|it| it * it).sum();
+        let radial: f64 = shell.primitives.iter().map(|(exponent, weight)| weight * (-exponent * r2).exp()).sum();
+        let monomial = |powers: &[usize; 3]| (0..3).map(|axis| offset[axis].powi(powers[axis] as i32)).product::<f64>();
+        let angular: f64 = polynomial.iter().map(|(powers, weight)| weight * monomial(powers)).sum();
+        factor * radial * r2.sqrt().powi(shell.r_power as i32) * angular
     }
 
     /// For each AO in order: the index of its entry in `shells`, its factor and its polynomial.

@@ -1,12 +1,13 @@
 //! The parameters of a Jastrow factor in CHAMP's form, J = J_ee + J_en + J_een.
 
 /// A part that the factor lacks has no parameters.
-#[cfg_attr(not(test), expect(dead_code, reason = "no kernel evaluates a Jastrow factor"))]
 pub(crate) struct Jastrow {
     /// The kappa that scales the distances between electrons. It is positive, unless no part needs it.
     pub(crate) ee_scaling: f64,
     /// `b`: the two parameters of the Padé term, and then those of the powers from 2 up.
     pub(crate) ee: Vec<f64>,
+    /// If this is false, `b[0]` is halved for electrons of equal spin.
+    pub(crate) spin_independent: bool,
     pub(crate) nuclei: Vec<AtNucleus>,
 }
 

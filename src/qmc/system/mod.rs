@@ -39,7 +39,6 @@ pub(crate) struct Molecule {
     pub(crate) pseudopotentials: Result<Option<Pseudopotentials>>,
     /// They number the MOs as the file does, and each has exactly the `electrons`.
     pub(crate) determinants: Result<Determinants>,
-    #[cfg_attr(not(test), expect(dead_code, reason = "no kernel evaluates a Jastrow factor"))]
     pub(crate) jastrow: Result<Option<Jastrow>>,
     /// 0 for the ground state, or if the file does not say.
     pub(crate) state: usize,

@@ -50,7 +50,7 @@ pub(super) fn read(file: &Fields, nucleus_num: usize) -> Result<Option<Jastrow>>
             nuclei[index].een.len()
         );
     }
-    Ok(Some(Jastrow { ee_scaling, ee, nuclei }))
+    Ok(Some(Jastrow { ee_scaling, ee, spin_independent: false, nuclei }))
 }
 
 #[cfg(test)]
@@ -74,7 +74,7 @@ mod tests {
         let read_file =
             |name: &str| super::super::read(&Path::new("c-tests/data").join(name)).unwrap().molecule.jastrow;
         assert!(read_file("h2o_ccpvdz.dir").unwrap().is_none());
-        let Jastrow { ee_scaling, ee, nuclei } = read_file("variants/jastrow.dir").unwrap().unwrap();
+        let Jastrow { ee_scaling, ee, nuclei, .. } = read_file("variants/jastrow.dir").unwrap().unwrap();
         assert_eq!((ee_scaling, ee), (0.75, vec![0.5, 1.5, -0.25]));
         let nuclei: Vec<_> = nuclei.iter().map(|it| (it.scaling, &it.en[..], &it.een[..])).collect();
         assert_eq!(nuclei, [(0.5, &[1.0, 3.0, 5.0][..], &[][..]), (0.625, &[2.0, 4.0], &[6.0, 7.0])]);

@@ -21,6 +21,9 @@ fn dummy(api: &Api, call: &Call, parameter: &Variable) -> (String, &'static str)
             (format!("{}, {intent}{optional}", fortran_type(api, element)), "(*)")
         }
         Some(name) if api.find_struct(name).is_some_and(is_sequence) => ("type(*)".into(), ""),
+        Some(name) if api.find_struct(name).is_some() && !marks.has("array") => {
+            (format!("{}, {intent}{optional}", fortran_type(api, name)), "")
+        }
         Some(pointee) if pointee != "c_void" && !marks.has("array") => {
             (format!("{}, {intent}", fortran_type(api, pointee)), "")
         }

@@ -87,6 +87,12 @@ module ferry
   interface ferry_basis_create
     module procedure basis_create_i4, basis_create_i8
   end interface
+  interface ferry_wavefunction_set_jastrow
+    module procedure set_jastrow_i4, set_jastrow_i8, remove_jastrow
+  end interface
+  interface ferry_wavefunction_set_determinants
+    module procedure set_determinants_i4, set_determinants_i8, set_coefficients
+  end interface
 @generic interfaces
 
 contains
@@ -450,6 +456,124 @@ contains
     integer(ferry_handle), intent(in) :: basis
     real(c_double), intent(in) :: tolerance
     rc = c_basis_set_tolerance(basis, tolerance)
+  end function
+
+  integer(c_int) function ferry_basis_set_cusp(basis, r_cusp, charge) result(rc)
+    integer(ferry_handle), intent(in) :: basis
+    real(c_double), intent(in) :: r_cusp(:)
+    real(c_double), intent(in), optional :: charge(:)
+    if (present(charge)) then
+      rc = FERRY_SUCCESS
+      call check_shape(rc, 'ferry_basis_set_cusp: charge, unlike r_cusp,', shape(charge, i8), shape(r_cusp, i8))
+      if (rc == FERRY_SUCCESS) rc = c_basis_set_cusp(basis, r_cusp, size(r_cusp, kind=i8), charge)
+    else
+      rc = c_basis_set_cusp(basis, r_cusp, size(r_cusp, kind=i8))
+    end if
+  end function
+
+  integer(c_int) function ferry_wavefunction_create(charge, coord, electron_up_num, electron_dn_num, psi, device) &
+      result(rc)
+    real(c_double), intent(in) :: charge(:), coord(:, :)
+    class(*), intent(in) :: electron_up_num, electron_dn_num
+    integer(ferry_handle), intent(inout) :: psi
+    class(*), intent(in), optional :: device
+    rc = FERRY_SUCCESS
+    call check_shape(rc, 'ferry_wavefunction_create: coord', shape(coord, i8), [3_i8, size(charge, kind=i8)])
+    if (rc == FERRY_SUCCESS) rc = c_wavefunction_create(size(charge, kind=i8), charge, coord, &
+      to_int64(electron_up_num), to_int64(electron_dn_num), device_or_default(device), psi)
+  end function
+
+  !> The orders follow from the shapes: a(aord + 1, type), b(bord + 1) and c(term, type). A part may be empty.
+  integer(c_int) function set_jastrow_i4(psi, nucleus_type, kappa_ee, kappa_en, a, b, c, spin_independent, index_base) &
+      result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    integer(i4), intent(in) :: nucleus_type(:)
+    real(c_double), intent(in) :: kappa_ee, kappa_en(:), a(:, :), b(:), c(:, :)
+    class(*), intent(in), optional :: spin_independent, index_base
+    character(*), parameter :: prefix = 'ferry_wavefunction_set_jastrow: '
+    integer(i8), parameter :: terms_of_order(8) = [0, 2, 6, 13, 23, 37, 55, 78]
+    type(ferry_wavefunction_info) :: info
+    type(ferry_jastrow_desc) :: desc
+    integer(i8) :: types, a_start, b_start, c_start
+    integer(i4), allocatable, target :: indices(:)
+    real(c_double), allocatable, target :: reals(:)
+
+    types = size(kappa_en, kind=i8)
+    rc = ferry_wavefunction_get_info(psi, info)
+    call check_shape(rc, prefix//'nucleus_type', shape(nucleus_type, i8), [info%nucleus_num])
+    if (size(a) > 0) call check_shape(rc, prefix//'a(aord + 1, type)', shape(a, i8), [max(2_i8, size(a, 1, i8)), types])
+    if (size(b) > 0) call check_shape(rc, prefix//'b(bord + 1)', shape(b, i8), [max(2_i8, size(b, kind=i8))])
+    if (size(c) > 0) call check_shape(rc, prefix//'c(term, type)', shape(c, i8), [size(c, 1, i8), types])
+    if (rc == FERRY_SUCCESS .and. size(c) > 0 .and. all(terms_of_order /= size(c, 1, i8))) &
+      rc = ferry_refuse(FERRY_ERROR_INVALID_ARGUMENT, prefix//'c must have 2, 6, 13, 23, 37, 55 or 78 terms for a type')
+    if (rc /= FERRY_SUCCESS) return
+
+    ! C needs contiguous copies. The spare element gives an empty array an address too.
+    a_start = 1 + types
+    b_start = a_start + size(a, kind=i8)
+    c_start = b_start + size(b, kind=i8)
+    allocate (indices(size(nucleus_type)), reals(c_start + size(c, kind=i8)), stat=rc)
+    if (rc /= 0) then
+      rc = refuse_for_memory('ferry_wavefunction_set_jastrow')
+      return
+    end if
+    indices(:) = nucleus_type
+    reals(:) = [kappa_en, a, b, c, 0.0_c_double]
+    desc = ferry_jastrow_desc(storage_size(desc)/8, types, &
+      aord=merge(size(a, 1, i8) - 1, 0_i8, size(a) > 0), bord=max(size(b, kind=i8) - 1, 0_i8), &
+      cord=count(terms_of_order <= size(c, 1, i8) .and. size(c) > 0, kind=i8), &
+      spin_independent=to_c_flag(spin_independent), index_base=to_c_int(index_base, 1), &
+      nucleus_type=c_loc(indices(1)), kappa_ee=kappa_ee, kappa_en=c_loc(reals(1)), a=c_loc(reals(a_start)), &
+      b=c_loc(reals(b_start)), c=c_loc(reals(c_start)))
+    rc = c_wavefunction_set_jastrow(psi, desc)
+  end function
+
+  integer(c_int) function set_jastrow_i8(psi, nucleus_type, kappa_ee, kappa_en, a, b, c, spin_independent, index_base) &
+      result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    integer(i8), intent(in) :: nucleus_type(:)
+    real(c_double), intent(in) :: kappa_ee, kappa_en(:), a(:, :), b(:), c(:, :)
+    class(*), intent(in), optional :: spin_independent, index_base
+    rc = set_jastrow_i4(psi, to_c_int(nucleus_type), kappa_ee, kappa_en, a, b, c, spin_independent, index_base)
+  end function
+
+  integer(c_int) function remove_jastrow(psi) result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    rc = c_wavefunction_set_jastrow(psi)
+  end function
+
+  integer(c_int) function set_determinants_i4(psi, coefficient, occupied, index_base) result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    real(c_double), intent(in) :: coefficient(:)
+    integer(i4), intent(in) :: occupied(:, :)
+    class(*), intent(in), optional :: index_base
+    type(ferry_wavefunction_info) :: info
+    rc = ferry_wavefunction_get_info(psi, info)
+    call check_shape(rc, 'ferry_wavefunction_set_determinants: occupied(electron_num, determinant_num)', &
+      shape(occupied, i8), [info%electron_up_num + info%electron_dn_num, size(coefficient, kind=i8)])
+    if (rc == FERRY_SUCCESS) rc = c_wavefunction_set_determinants(psi, coefficient, size(coefficient, kind=i8), &
+      occupied, size(occupied, kind=i8), to_c_int(index_base, 1))
+  end function
+
+  integer(c_int) function set_determinants_i8(psi, coefficient, occupied, index_base) result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    real(c_double), intent(in) :: coefficient(:)
+    integer(i8), intent(in) :: occupied(:, :)
+    class(*), intent(in), optional :: index_base
+    integer(i4), allocatable :: copy(:, :)
+    allocate (copy(size(occupied, 1, i8), size(occupied, 2, i8)), stat=rc)
+    if (rc /= 0) then
+      rc = refuse_for_memory('ferry_wavefunction_set_determinants')
+      return
+    end if
+    copy(:, :) = to_c_int(occupied)
+    rc = set_determinants_i4(psi, coefficient, copy, index_base)
+  end function
+
+  integer(c_int) function set_coefficients(psi, coefficient) result(rc)
+    integer(ferry_handle), intent(in) :: psi
+    real(c_double), intent(in) :: coefficient(:)
+    rc = c_wavefunction_set_determinants(psi, coefficient, size(coefficient, kind=i8), [0_i4], 0_i8, 1_c_int)
   end function
 
   !> `data` holds a file's bytes, so its trailing blanks are kept.

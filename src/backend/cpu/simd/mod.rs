@@ -102,6 +102,10 @@ pub trait Vector: Lanes {
     unsafe fn load_transposed(from: *const f64, stride: usize) -> [Self; LINE];
 
     fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
+    fn divide(self, by: Self) -> Self;
+    /// The sum of the lanes, in an order that is fixed for each kind of vector.
+    fn total(self) -> f64;
 
     /// The bits that make [`Self::select`] take `lane`.
     fn selector(lane: usize) -> u64;

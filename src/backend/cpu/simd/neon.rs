@@ -36,6 +36,9 @@ impl Vector for Neon {
         // Arm's server cores detect writes of whole cache lines, and stream them without being asked.
         unsafe fn stream(self, to: *mut f64) = vst1q_f64(to, self.0);
         fn abs(self) -> Self = Self(vabsq_f64(self.0));
+        fn sqrt(self) -> Self = Self(vsqrtq_f64(self.0));
+        fn divide(self, by: Self) -> Self = Self(vdivq_f64(self.0, by.0));
+        fn total(self) -> f64 = vaddvq_f64(self.0);
         // The table lookup selects bytes, eight for each double.
         fn selector(lane: usize) -> u64 = 0x0706_0504_0302_0100 + lane as u64 * 0x0808_0808_0808_0808;
         fn select(self, selectors: Self) -> Self =

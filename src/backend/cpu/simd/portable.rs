@@ -53,6 +53,9 @@ impl Vector for Portable {
         unsafe fn store(self, to: *mut f64) = to.cast::<Pair>().write(self.0);
         unsafe fn stream(self, to: *mut f64) = self.store(to);
         fn abs(self) -> Self = Self(self.0.map(f64::abs));
+        fn sqrt(self) -> Self = Self(self.0.map(f64::sqrt));
+        fn divide(self, by: Self) -> Self = Self([self.0[0] / by.0[0], self.0[1] / by.0[1]]);
+        fn total(self) -> f64 = self.0[0] + self.0[1];
         fn selector(lane: usize) -> u64 = lane as u64;
         fn select(self, selectors: Self) -> Self = Self(selectors.0.map(|lane| self.0[lane.to_bits() as usize & 1]));
         unsafe fn load_transposed(from: *const f64, stride: usize) -> [Self; LINE] = std::array::from_fn(|index| {

@@ -73,6 +73,9 @@ impl Vector for Avx512 {
         unsafe fn store_first(self, to: *mut f64, count: usize) = _mm512_mask_storeu_pd(to, ((1u32 << count) - 1) as u8, self.0);
         unsafe fn stream(self, to: *mut f64) = _mm512_stream_pd(to, self.0);
         fn abs(self) -> Self = Self(_mm512_abs_pd(self.0));
+        fn sqrt(self) -> Self = Self(_mm512_sqrt_pd(self.0));
+        fn divide(self, by: Self) -> Self = Self(_mm512_div_pd(self.0, by.0));
+        fn total(self) -> f64 = _mm512_reduce_add_pd(self.0);
         fn selector(lane: usize) -> u64 = lane as u64;
         fn select(self, selectors: Self) -> Self = Self(_mm512_permutexvar_pd(_mm512_castpd_si512(selectors.0), self.0));
     }
@@ -172,6 +175,12 @@ impl Vector for Avx2 {
         unsafe fn store(self, to: *mut f64) = _mm256_storeu_pd(to, self.0);
         unsafe fn stream(self, to: *mut f64) = _mm256_stream_pd(to, self.0);
         fn abs(self) -> Self = Self(_mm256_andnot_pd(_mm256_set1_pd(-0.0), self.0));
+        fn sqrt(self) -> Self = Self(_mm256_sqrt_pd(self.0));
+        fn divide(self, by: Self) -> Self = Self(_mm256_div_pd(self.0, by.0));
+        fn total(self) -> f64 = {
+            let pair = _mm_add_pd(_mm256_castpd256_pd128(self.0), _mm256_extractf128_pd::<1>(self.0));
+            _mm_cvtsd_f64(_mm_add_sd(pair, _mm_unpackhi_pd(pair, pair)))
+        };
         // The permute selects 32-bit lanes, two for each double.
         fn selector(lane: usize) -> u64 = (2 * lane as u64) | (2 * lane as u64 + 1) << 32;
         fn select(self, selectors: Self) -> Self =

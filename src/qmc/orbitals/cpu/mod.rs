@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use super::Job;
 use super::accuracy::{Accuracy, Precision};
+use super::cusp::CuspTable;
 use super::screening::Primitive;
 use crate::backend::cpu::simd::Level;
 use crate::backend::cpu::threads;
@@ -28,6 +29,7 @@ pub(super) struct Tables {
     point: point::Tables,
     tile: tile::Tables,
     mos: Option<mo::Tables>,
+    cusps: Option<CuspTable>,
 }
 
 /// Rows of doubles, `stride` apart.
@@ -46,7 +48,7 @@ impl Tables {
     ) -> Result<Self> {
         let point = point::Tables::new(level, basis, primitives)?;
         let tile = tile::Tables::new(level, basis, primitives, precision);
-        Ok(Self { level, ao_num: basis.ao_num(), point, tile, mos: None })
+        Ok(Self { level, ao_num: basis.ao_num(), point, tile, mos: None, cusps: None })
     }
 
     /// `largest` holds the largest magnitude among each AO's coefficients.
@@ -57,11 +59,12 @@ impl Tables {
         coefficients: &[f64],
         largest: &[f64],
         accuracy: Accuracy,
+        cusps: Option<CuspTable>,
     ) -> Result<Self> {
         let point = self.point.with_primitives(basis, primitives)?;
         let tile = tile::Tables::new(self.level, basis, primitives, accuracy.precision);
         let mos = Some(mo::Tables::new(self.level, coefficients, largest, accuracy)?);
-        Ok(Self { point, tile, mos, ..*self })
+        Ok(Self { point, tile, mos, cusps, ..*self })
     }
 
     /// Whether the points are too few to be worth a tile. The answer must not depend on the thread count, or the
@@ -82,7 +85,9 @@ impl CpuKernel<Job> for Tables {
                 (None, true) => ao::evaluate::<true>(self, job),
                 (Some(mos), false) => mo::evaluate::<false>(self, mos, job),
                 (Some(mos), true) => mo::evaluate::<true>(self, mos, job),
-            }
+            }?;
+            self.cusps.iter().for_each(|cusps| cusps.correct(job));
+            Ok(())
         }
     }
 }
@@ -138,7 +143,7 @@ impl Job {
         if self.points <= wanted.start {
             return self.points.next_multiple_of(step);
         }
-        let thread_count = threads::count();
+        let thread_count = if self.is_serial { 1 } else { threads::count() };
         let tasks =
             self.points.div_ceil(wanted.end).max(if thread_count > 1 { TASKS_PER_THREAD * thread_count } else { 1 });
         self.points.div_ceil(tasks.next_multiple_of(thread_count)).max(wanted.start).next_multiple_of(step)

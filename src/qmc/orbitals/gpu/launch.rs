@@ -16,7 +16,10 @@ impl GpuKernel<Job> for Tables {
 
     unsafe fn enqueue(&self, job: &Job, stream: &VendorStream, scratch: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.enqueue_with(self.evaluators, job, stream, scratch) }
+        unsafe {
+            self.enqueue_with(self.evaluators, job, stream, scratch)?;
+            self.cusps.as_ref().map_or(Ok(()), |cusps| cusps.enqueue(job, stream))
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Orbitals on a GPU. The kernels are in `device/`.
 
 mod code;
+mod cusp;
 mod launch;
 mod plan;
 mod shared;
@@ -8,10 +9,13 @@ mod tables;
 mod tensor;
 
 use code::{Evaluators, Kernels};
+use cusp::Correction;
+pub(crate) use cusp::HEADER as CUSP_HEADER;
 use plan::{Cells, Sizes};
 use tables::Buffers;
 
 use super::accuracy::Precision;
+use super::cusp::CuspTable;
 use super::screening::Primitive;
 use crate::backend::gpu::Gpu;
 use crate::base::error::Result;
@@ -27,6 +31,7 @@ pub(super) struct Tables {
     buffers: Buffers,
     sizes: Sizes,
     cells: Cells,
+    cusps: Option<Correction>,
 }
 
 impl Tables {
@@ -47,11 +52,13 @@ impl Tables {
         basis: &BasisSet,
         primitives: &[Vec<Primitive>],
         coefficients: &[f64],
+        cusps: Option<CuspTable>,
     ) -> Result<Self> {
         let precision = self.sizes.precision;
         let on_tensor_cores = if precision == Precision::Double { tensor::kernels(device, self.gpu)? } else { None };
         let plain = Self::new(device, self.gpu, basis, primitives, Some(coefficients), precision)?;
-        Ok(Self { evaluators: on_tensor_cores.unwrap_or(plain.evaluators), ..plain })
+        let cusps = cusps.map(|table| Correction::new(device, self.gpu, &table)).transpose()?;
+        Ok(Self { evaluators: on_tensor_cores.unwrap_or(plain.evaluators), cusps, ..plain })
     }
 
     /// Makes tables for the plain kernels, which use no tensor cores.
@@ -72,6 +79,6 @@ impl Tables {
             resident_blocks: plan::resident_blocks(device.properties()),
         };
         let evaluators = kernels.evaluators(coefficients.is_some(), precision);
-        Ok(Self { gpu, kernels, evaluators, buffers, sizes, cells: Cells::around(&basis.nuclei) })
+        Ok(Self { gpu, kernels, evaluators, buffers, sizes, cells: Cells::around(&basis.nuclei), cusps: None })
     }
 }

@@ -1,0 +1,142 @@
+// The kernels for walkers. A block has one walker, or one electron of one walker. ../mod.rs has the order of the launches.
+#include "../../../../launch/random.h"
+#include "../../../orbitals/gpu/device/cusp.h"
+#include "../../../wavefunction/model.h"
+#include "../../job.h"
+#include "step.h"
+
+#include "block.h"
+#include "matrices.h"
+
+#include "data.h"
+#include "determinants.h"
+#include "jastrow.h"
+
+#include "moves.h"
+
+#include "energy.h"
+
+#define WALKERS_KERNEL(name)                                                                                \
+  BLOCK_FUNCTION void name(const Walker &walker, const Job &job, const Step &step);                         \
+  extern "C" __global__ void __launch_bounds__(MAX_THREADS) ferry_walkers_##name(const Job job, const Step step) { \
+    extern __shared__ Pair shared[];                                                                        \
+    name(own_walker(job, step, (double *)shared), job, step);                                               \
+  }                                                                                                         \
+  BLOCK_FUNCTION void name(const Walker &walker, const Job &job, const Step &step)
+
+// With this alignment, one load fetches two weights.
+struct __align__(16) Pair {
+  double values[2];
+};
+
+// This walker's five rows of MOs, among those that were evaluated for an electron.
+BLOCK_FUNCTION const double *own_mos(const Walker &walker, const Step &step, int electron) {
+  const SpinModel &own = walker.model.spins[spin_of(walker.model, electron)];
+  return step.values + blockIdx.x * 5 * (own.electrons + own.virtuals);
+}
+
+// Where an electron's block leaves its parts of a sum.
+BLOCK_FUNCTION double *parts_of(const Walker &walker, const Step &step, int electron) {
+  return step.values + (blockIdx.x * walker.model.electrons + electron) * ENERGY_LEN;
+}
+
+WALKERS_KERNEL(data) {
+  if (step.stage == STAGE_OPERATION) {
+    transfer(walker, job);
+  } else if (step.stage == STAGE_GATHER_POINTS) {
+    FOR_THREADS(at, step.count) store_point(step.points + 3 * (blockIdx.x * step.count + at), position(walker, step.first + at));
+  } else if (step.stage == STAGE_STORE_MOS) {
+    store_mos(walker, step);
+  } else {
+    copy_slice(walker, job, step);
+  }
+}
+
+// It first places `step.count` electrons in the Jastrow factor's tables.
+WALKERS_KERNEL(rebuild) {
+  if (walker.model.cord > 0) {
+    ROLLED for (int electron = 0; electron < step.count; electron++) place(walker, electron, position(walker, electron));
+    sum_powers(walker);
+  }
+  ROLLED for (int spin = 0; spin < 2 && walker.model.has_determinants; spin++) rebuild_spin(walker, spin);
+}
+
+// Finishes the move of the electron before `step.first`, and starts that one's.
+WALKERS_KERNEL(move) {
+  double *point = step.points + 3 * (long)blockIdx.x;
+  const int electron = step.first;
+  if (electron > 0) finish_move(walker, job, step.sweep, electron - 1, load_point(point), own_mos(walker, step, electron - 1));
+  if (electron < walker.model.electrons) start_move(walker, job, step.sweep, electron, point);
+}
+
+WALKERS_KERNEL(proposal) {
+  update_slopes(walker, spin_of(walker.model, job.electron));
+  const double old_jastrow = present<1>(walker, job.electron).jastrow;
+  const Point point = load_point((const double *)job.input + 3 * (long)blockIdx.x);
+  const Proposed proposed = propose(walker, job.electron, point, old_jastrow, own_mos(walker, step, job.electron));
+  if (THREAD == 0) ((double *)job.output)[blockIdx.x] = proposed.ratio;
+  if (THREAD == 0 && job.second_output) store_point(job.second_output + 3 * (long)blockIdx.x, proposed.gradient);
+}
+
+WALKERS_KERNEL(acceptance) {
+  (void)step;
+  if (((const int *)job.input)[blockIdx.x]) accept(walker, job.electron);
+}
+
+// It comes before the kernels that have a block for each electron, since those share the slopes.
+WALKERS_KERNEL(slopes) {
+  (void)job, (void)step;
+  ROLLED for (int spin = 0; spin < 2; spin++) update_slopes(walker, spin);
+}
+
+WALKERS_KERNEL(derivatives) {
+  const long electrons = walker.model.electrons, electron = step.first + blockIdx.y;
+  const Present now = present<5>(walker, electron);
+  if (THREAD != 0) return;
+  double *output = (double *)job.output;
+  if (job.operation == OPERATION_GRADIENT) return store_point(output + 3 * (long)blockIdx.x, now.gradient);
+  output += blockIdx.x * 4 * electrons + electron;
+  store_point(output, now.gradient, electrons), output[3 * electrons] = now.laplacian;
+}
+
+WALKERS_KERNEL(energy_parts) {
+  __shared__ Quadrature quadrature;
+  electron_energy(walker, job, blockIdx.y, present<5>(walker, blockIdx.y), quadrature, parts_of(walker, step, blockIdx.y));
+}
+
+WALKERS_KERNEL(energy_total) {
+  double sums[ENERGY_LEN] = {0}, *energy = (double *)job.output + (long)blockIdx.x * ENERGY_LEN;
+  FOR_THREADS(electron, walker.model.electrons) {
+    UNROLLED for (int part = 1; part < ENERGY_LEN; part++) sums[part] += part == ENERGY_NN ? 0 : parts_of(walker, step, electron)[part];
+  }
+  block_sum(walker, sums);
+  if (THREAD != 0) return;
+  sums[ENERGY_NN] = walker.model.nuclear_energy;
+  UNROLLED for (int part = 1; part < ENERGY_LEN; part++) sums[ENERGY_TOTAL] += energy[part] = sums[part];
+  energy[ENERGY_TOTAL] = sums[ENERGY_TOTAL];
+}
+
+WALKERS_KERNEL(log_parts) {
+  (void)job;
+  const Point points[1] = {position(walker, blockIdx.y)};
+  double sums[1] = {0};
+  add_jastrow<1, 1>(walker, blockIdx.y, points, true, sums);
+  block_sum(walker, sums);
+  // The product keeps a NaN that no term has.
+  if (THREAD == 0) *parts_of(walker, step, blockIdx.y) = sums[0] + 0 * (points[0].x + points[0].y + points[0].z);
+}
+
+WALKERS_KERNEL(log_total) {
+  const Model &model = walker.model;
+  double logarithm = 0, sign = 1;
+  FOR_THREADS(electron, model.electrons) logarithm += *parts_of(walker, step, electron);
+  logarithm = model.jastrow_constant + block_total(walker, logarithm);
+  if (model.has_determinants) {
+    const double *up = walker.record + model.spins[0].state, *down = walker.record + model.spins[1].state, sum = total(walker, 0);
+    logarithm += up[STATE_LOG] + down[STATE_LOG], sign = up[STATE_SIGN] * down[STATE_SIGN];
+    if (sign != 0) logarithm += log(fabs(sum)), sign *= sum == 0 ? 0 : copysign(1.0, sum);
+  }
+  if (THREAD == 0) ((double *)job.output)[blockIdx.x] = logarithm;
+  // Adding 0 turns -0 into 0.
+  if (THREAD == 0 && job.second_output) job.second_output[blockIdx.x] = isnan(logarithm) ? logarithm : sign + 0.0;
+}

@@ -1,7 +1,8 @@
 //! ferry keeps data on a GPU and runs kernels on it, for C, Fortran and Rust programs that are
 //! built with an ordinary compiler. One library serves CUDA, HIP and the CPU.
 //!
-//! Rust programs use [`Device`], [`Buffer`], [`Kernel`] and [`Basis`]. [`sys`] has the whole C API.
+//! Rust programs use [`Device`], [`Buffer`], [`Kernel`], [`Basis`], [`WaveFunction`] and [`Walkers`].
+//! [`sys`] has the whole C API.
 
 mod api;
 mod arrays;

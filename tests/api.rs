@@ -1,6 +1,6 @@
 //! Safe Rust cannot make ferry leave an array, on a device or on the host.
 
-use ferry::{Basis, Buffer, Description, Device, Quantity, sys};
+use ferry::{Basis, Buffer, Description, Device, Jastrow, Quantity, Walkers, WaveFunction, sys};
 
 const GAUSSIAN: Description = Description {
     spherical: false,
@@ -101,4 +101,106 @@ fn a_description_whose_lengths_disagree_is_refused() {
     ] {
         assert_eq!(status(Basis::new(Device::HOST, &wrong)), sys::FERRY_ERROR_INVALID_ARGUMENT);
     }
+}
+
+/// One electron in the orbital exp(-r^2), around a proton.
+fn hydrogen(device: Device) -> ferry::Result<WaveFunction> {
+    let (mut basis, mut psi) =
+        (Basis::new(device, &GAUSSIAN)?, WaveFunction::new(device, &[1.0], &[[0.0; 3]], [1, 0])?);
+    basis.set_mos(&[1.0])?;
+    psi.set_orbitals(&basis)?;
+    psi.set_determinants(&[1.0], &[0])?;
+    Ok(psi)
+}
+
+#[track_caller]
+fn assert_holds(buffer: &Buffer<f64>, exact: &[f64]) {
+    let values = buffer.to_vec().unwrap();
+    assert_eq!(values.len(), exact.len());
+    assert!(values.iter().zip(exact).all(|(value, exact)| (value - exact).abs() < 1e-11), "{values:?}");
+}
+
+#[test]
+fn walkers_follow_the_formulas_of_a_gaussian() -> ferry::Result<()> {
+    for device in devices() {
+        let mut walkers = Walkers::new(&hydrogen(device)?, 2, 1)?;
+        let room = |row: usize| Buffer::<f64>::zeroed(device, 2 * row);
+        let (mut one, mut sign, mut three, mut gl, mut energy) = (room(1)?, room(1)?, room(3)?, room(4)?, room(7)?);
+        walkers.set_coord(&Buffer::from_slice(device, &[1.0, 0.0, 0.0, 0.0, 2.0, 0.0])?)?;
+        walkers.log_psi(&mut one, Some(&mut sign))?;
+        assert_holds(&one, &[-1.0, -4.0]);
+        assert_holds(&sign, &[1.0, 1.0]);
+        walkers.gl(&mut gl)?;
+        assert_holds(&gl, &[-2.0, 0.0, 0.0, -6.0, 0.0, -4.0, 0.0, -6.0]);
+        walkers.gradient(0, &mut three)?;
+        assert_holds(&three, &[-2.0, 0.0, 0.0, 0.0, -4.0, 0.0]);
+        walkers.local_energy(None, &mut energy)?;
+        assert_holds(&energy, &[0.0, 1.0, 0.0, -1.0, 0.0, 0.0, 0.0, -5.5, -5.0, 0.0, -0.5, 0.0, 0.0, 0.0]);
+
+        walkers.propose(
+            0,
+            &Buffer::from_slice(device, &[0.0, 0.0, 1.0, 0.0, 0.0, 1.0])?,
+            &mut one,
+            Some(&mut three),
+        )?;
+        assert_holds(&one, &[1.0, 3f64.exp()]);
+        assert_holds(&three, &[0.0, 0.0, -2.0, 0.0, 0.0, -2.0]);
+        walkers.accept(&Buffer::from_slice(device, &[0, 1])?)?;
+        let mut accepted = Buffer::zeroed(device, 2)?;
+        walkers.accepted(&mut accepted)?;
+        assert_eq!(accepted.to_vec()?, [0, 1]);
+        walkers.copy(&Buffer::from_slice(device, &[1, 0])?)?;
+        walkers.coord(&mut three)?;
+        assert_holds(&three, &[0.0, 0.0, 1.0, 1.0, 0.0, 0.0]);
+    }
+    Ok(())
+}
+
+#[test]
+fn walkers_stay_inside_their_buffers() -> ferry::Result<()> {
+    for device in devices() {
+        let psi = hydrogen(device)?;
+        assert!(Walkers::new(&psi, usize::MAX, 1).is_err());
+        let (mut walkers, mut short) = (Walkers::new(&psi, 2, 1)?, Buffer::<f64>::zeroed(device, 1)?);
+        let (coord, mut ratio) = (Buffer::zeroed(device, 6)?, Buffer::zeroed(device, 2)?);
+        for refused in [
+            walkers.set_coord(&short),
+            walkers.coord(&mut short),
+            walkers.log_psi(&mut ratio, Some(&mut short)),
+            walkers.gl(&mut short),
+            walkers.propose(0, &coord, &mut ratio, Some(&mut short)),
+            walkers.local_energy(Some(&short), &mut Buffer::zeroed(device, 14)?),
+            walkers.copy(&Buffer::zeroed(device, 1)?),
+        ] {
+            assert_eq!(status(refused), sys::FERRY_ERROR_OUT_OF_RANGE);
+        }
+        assert!(walkers.propose(usize::MAX, &coord, &mut ratio, None).is_err());
+        assert!(walkers.copy(&Buffer::from_slice(device, &[0, 2])?).is_err());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_jastrow_factor_takes_its_orders_from_its_lengths() -> ferry::Result<()> {
+    let jastrow = Jastrow { nucleus_type: &[0], kappa_ee: 1.0, kappa_en: &[1.0], a: &[2.0, 0.0], ..Jastrow::default() };
+    let (mut psi, mut log_psi) = (hydrogen(Device::HOST)?, Buffer::zeroed(Device::HOST, 1)?);
+    let mut walkers = Walkers::new(&psi, 1, 1)?;
+    walkers.set_coord(&Buffer::from_slice(Device::HOST, &[1.0, 0.0, 0.0])?)?;
+    psi.set_jastrow(Some(&jastrow))?;
+    for wrong in [
+        Jastrow { nucleus_type: &[], ..jastrow },
+        Jastrow { nucleus_type: &[1], ..jastrow },
+        Jastrow { kappa_en: &[], ..jastrow },
+        Jastrow { kappa_en: &[1.0; 3], ..jastrow },
+        Jastrow { c: &[0.0; 3], ..jastrow },
+    ] {
+        assert!(psi.set_jastrow(Some(&wrong)).is_err());
+    }
+    // J is 2 (1 - exp(-r)) - 2.
+    walkers.log_psi(&mut log_psi, None)?;
+    assert_holds(&log_psi, &[-1.0 - 2.0 / std::f64::consts::E]);
+    psi.set_jastrow(None)?;
+    walkers.log_psi(&mut log_psi, None)?;
+    assert_holds(&log_psi, &[-1.0]);
+    Ok(())
 }

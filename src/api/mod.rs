@@ -5,6 +5,8 @@ mod basis;
 mod buffer;
 mod device;
 mod kernel;
+mod walkers;
+mod wave_function;
 
 use std::ffi::{CString, c_int};
 
@@ -12,6 +14,8 @@ pub use basis::Basis;
 pub use buffer::{Buffer, Number};
 pub use device::{Device, DeviceInfo};
 pub use kernel::{Arg, Kernel};
+pub use walkers::Walkers;
+pub use wave_function::{Jastrow, WaveFunction};
 
 use crate::base::error::{Error, Result, error};
 use crate::base::library::c_text;

@@ -10,3 +10,4 @@ mod orbitals;
 mod output;
 mod points;
 mod state;
+mod vmc;

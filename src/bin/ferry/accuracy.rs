@@ -1,6 +1,6 @@
 //! The options that choose how accurately orbitals are evaluated.
 
-use ferry::{Basis, Precision};
+use ferry::{Basis, Precision, WaveFunction};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Arithmetic {
@@ -30,5 +30,10 @@ impl Options {
     pub fn apply(&self, basis: &mut Basis) -> ferry::Result<()> {
         self.tolerance.map_or(Ok(()), |tolerance| basis.set_tolerance(tolerance))?;
         basis.set_precision(self.precision())
+    }
+
+    pub fn apply_to_wave_function(&self, psi: &mut WaveFunction) -> ferry::Result<()> {
+        self.tolerance.map_or(Ok(()), |tolerance| psi.set_tolerance(tolerance))?;
+        psi.set_precision(self.precision())
     }
 }

@@ -13,6 +13,7 @@ mod info;
 mod molecule;
 mod orbitals;
 mod output;
+mod vmc;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -31,6 +32,8 @@ enum Command {
     Bench(bench::Options),
     /// Describe a TREXIO file, evaluate its orbitals, or write a cube file
     Orbitals(orbitals::Options),
+    /// Find the energy of a TREXIO file's wave function, by variational Monte Carlo
+    Vmc(vmc::Options),
     /// Compile kernels ahead of time, for nodes that have no compiler
     Compile(compile::Options),
 }
@@ -95,6 +98,7 @@ fn main() -> ExitCode {
         Command::Demo(options) => demo::run(&options),
         Command::Bench(options) => bench::run(&options),
         Command::Orbitals(options) => orbitals::run(&options),
+        Command::Vmc(options) => vmc::run(&options),
         Command::Compile(options) => compile::run(&options),
     };
     outcome.map_or_else(

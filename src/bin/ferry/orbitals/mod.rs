@@ -2,7 +2,7 @@
 
 mod cube;
 mod density;
-mod orthonormality;
+pub mod orthonormality;
 pub mod points;
 mod state;
 mod summary;

@@ -10,7 +10,7 @@ foreach(source IN LISTS sources)
   ferry_suite_program(${program} ${source})
   ferry_suite_run_everywhere(${program})
   # The simulations take seconds, so only the machine's own device runs them at full size.
-  if(program MATCHES "lennard_jones|conjugate_gradients")
+  if(program MATCHES "lennard_jones|conjugate_gradients|metropolis")
     ferry_suite_run(${program} checked LABEL simd SET FERRY_BACKEND=set:cpu FERRY_CHECK=set:1)
     set_property(TEST ${program}.cpu ${program}.host ${program}.checked APPEND
                  PROPERTY ENVIRONMENT_MODIFICATION TEST_SMALL=set:1)

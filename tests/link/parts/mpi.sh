@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Tests the MPI example, and the variables through which each launcher gives a process its local rank.
+# Tests the MPI examples, and the variables through which each launcher gives a process its local rank.
 
 walkers=$work/mpi/build/walkers
 
@@ -46,6 +46,36 @@ ranks_share_the_cpu() {
   same "$(threads_in 2.txt)" "1 1"
 }
 
+# run_vmc MACHINE RANKS WALKERS STEPS: the output goes to the file MACHINE-RANKS.txt.
+run_vmc() {
+  prints "energy" on "$1" mpirun -n "$2" "$work/mpi/build/vmc" "$checkout/c-tests/data/qmc/h2o_ecp_jastrow.h5" "${@:3}"
+  mv output "$1-$2.txt"
+}
+
+vmc_on_the_cpu() {
+  use_mpi
+  "$checkout/scripts/need" apt libtrexio-dev
+  run_vmc cpu 1 100 100
+  run_vmc cpu 3 100 100
+  same_energy cpu-1.txt cpu-3.txt
+  # The test data states -17.2105(15).
+  awk '$1 == "energy" { exit !(($2 + 17.2105)^2 < 16 * ($4^2 + 0.0015^2) && $4 < 0.02) }' cpu-3.txt ||
+    fail "the energy is wrong: $(<cpu-3.txt)"
+  # One of the ranks gets no walkers.
+  run_vmc cpu 1 9 2
+  run_vmc cpu 3 9 2
+  same_energy cpu-1.txt cpu-3.txt
+}
+
+vmc_on_two_gpus() {
+  use_mpi
+  "$checkout/scripts/need" apt libtrexio-dev
+  run_vmc a100 1 9 2
+  run_vmc a100 2 9 2
+  contains "$(<a100-2.txt)" "rank 1: device 1 (cuda)"
+  same_energy a100-1.txt a100-2.txt
+}
+
 # launcher RANK_VARIABLE SIZE_VARIABLE
 launcher() {
   gcc "$sources/sum.c" -I"$prefix/include" "$prefix/lib/libferry.a" -lm -ldl -lpthread -o sum
@@ -59,6 +89,8 @@ launcher() {
 check "build the MPI example" build_walkers
 check "two ranks on two GPUs give the one-rank answer" two_ranks_on_two_gpus
 check "ranks on the CPU give the one-rank answer" ranks_share_the_cpu
+check "VMC gives the stated energy on any number of ranks" vmc_on_the_cpu
+check "VMC on two GPUs gives the one-rank answer" vmc_on_two_gpus
 check "the local rank of Open MPI" launcher OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_LOCAL_SIZE
 check "the local rank of MPICH" launcher MPI_LOCALRANKID MPI_LOCALNRANKS
 check "the local rank of MVAPICH2" launcher MV2_COMM_WORLD_LOCAL_RANK MV2_COMM_WORLD_LOCAL_SIZE

@@ -6,6 +6,26 @@ function(ferry_bench_test name)
                        ENVIRONMENT "FERRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
 endfunction()
 
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(QMCKL QUIET IMPORTED_TARGET qmckl)
+endif()
+
+function(ferry_bench_use_qmckl program)
+  if(QMCKL_FOUND)
+    target_compile_definitions(${program} PRIVATE HAVE_QMCKL)
+    target_include_directories(${program} SYSTEM PRIVATE ${QMCKL_INCLUDE_DIRS})
+    target_link_libraries(${program} PRIVATE PkgConfig::QMCKL)
+  endif()
+endfunction()
+
+set(qmc_data "${PROJECT_SOURCE_DIR}/c-tests/data/qmc")
+ferry_suite_program(bench_walkers walkers.c)
+# The FMA peak must be right in any build type.
+target_compile_options(bench_walkers PRIVATE -O2)
+ferry_bench_use_qmckl(bench_walkers)
+ferry_bench_test(walkers --data "${qmc_data}")
+
 ferry_suite_program(bench_overheads overheads.c)
 ferry_bench_test(overheads)
 
@@ -32,15 +52,7 @@ if(OpenMP_C_FOUND)
 
   ferry_suite_program(bench_qmckl qmckl.c)
   target_link_libraries(bench_qmckl PRIVATE OpenMP::OpenMP_C)
-  find_package(PkgConfig QUIET)
-  if(PKG_CONFIG_FOUND)
-    pkg_check_modules(QMCKL QUIET IMPORTED_TARGET qmckl)
-  endif()
-  if(QMCKL_FOUND)
-    target_compile_definitions(bench_qmckl PRIVATE HAVE_QMCKL)
-    target_include_directories(bench_qmckl SYSTEM PRIVATE ${QMCKL_INCLUDE_DIRS})
-    target_link_libraries(bench_qmckl PRIVATE PkgConfig::QMCKL)
-  endif()
+  ferry_bench_use_qmckl(bench_qmckl)
   ferry_bench_test(qmckl "${PROJECT_SOURCE_DIR}/c-tests/data/h2o_ccpvdz.h5")
 else()
   message(STATUS "No OpenMP: bench_openmp and bench_qmckl are not built")
@@ -101,13 +113,19 @@ else()
   ferry_suite_skip(bench_libomptarget bench "clang-19, libomptarget or the offload tools are not installed")
 endif()
 
-ferry_suite_program(bench_gpu_driver gpu_driver.c)
-if(FERRY_TEST_STANDINS)
-  add_test(NAME bench_gpu_driver
-           COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-standin" a100 $<TARGET_FILE:bench_gpu_driver> --small)
-  set_tests_properties(bench_gpu_driver PROPERTIES LABELS bench SKIP_RETURN_CODE 77 TIMEOUT 600
-                       ENVIRONMENT "FERRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
-endif()
+# ferry_bench_on_standin(NAME [ARGUMENT...])
+function(ferry_bench_on_standin name)
+  ferry_suite_program(bench_${name} ${name}.c)
+  if(FERRY_TEST_STANDINS)
+    add_test(NAME bench_${name}
+             COMMAND "${PROJECT_SOURCE_DIR}/scripts/with-standin" a100 $<TARGET_FILE:bench_${name}> --small ${ARGN})
+    set_tests_properties(bench_${name} PROPERTIES LABELS bench SKIP_RETURN_CODE 77 TIMEOUT 600
+                         ENVIRONMENT "FERRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+  endif()
+endfunction()
+
+ferry_bench_on_standin(gpu_driver)
+ferry_bench_on_standin(gpu_walkers --data "${qmc_data}")
 
 # CUB comes with nvcc. It needs a real card, so no test runs this benchmark; scripts/gpu-bundle packs it.
 find_program(FERRY_NVCC nvcc HINTS ENV CUDA_HOME PATH_SUFFIXES bin DOC "The nvcc that builds bench_gpu_cub")

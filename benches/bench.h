@@ -70,6 +70,11 @@ static inline times race(void (*ours)(void), void (*theirs)(void), long repeats)
   return (times){best[0], best[1]};
 }
 
+static inline void nothing(void) {}
+
+/* Returns the shortest time for one call of a function that has no rival. */
+static inline double alone(void (*ours)(void), long repeats) { return race(ours, nothing, repeats).ours; }
+
 static inline void heading(const char *title) {
   printf("\n%s\n  %-38s %10s   %-26s %10s %6s  target\n", title, "case", "ferry", "against", "time", "ratio");
 }
@@ -90,6 +95,13 @@ static inline void row(const char *name, const char *against, times measured, do
   print_time(measured.theirs);
   printf(" %6.2f", ratio);
   if (target > 0) printf("  %.3g %s", target, ratio <= target ? "met" : "MISSED");
+  printf("\n");
+  fflush(stdout);
+}
+
+static inline void lone_row(const char *name, double seconds) {
+  printf("  %-38s", name);
+  print_time(seconds);
   printf("\n");
   fflush(stdout);
 }

@@ -153,10 +153,18 @@ impl Job {
         };
         for member in parameter.pointers.iter().filter(|_| self.iterations > 0) {
             let Some(word) = words.get_mut(start + member.offset / 8).filter(|word| **word != 0) else { continue };
+            // A device that reaches all host memory would take the end of a mapped array for such memory.
+            let (device, address) = (launch.device(), *word as usize);
+            let is_mapped = |address: usize| !device.is_host && device.maps().count(address) > 0;
+            let ends_a_map = !member.is_followed && is_mapped(address - 1) && !is_mapped(address);
             let mut translate = |address: u64| -> Result<u64> {
                 let span = Pointer::new(address as usize, "its array").span(0, 1)?;
                 Ok(launch.argument(&member.name, span, 1, false)?.address as u64)
             };
+            if ends_a_map {
+                *word = translate(*word - 1)? + 1;
+                continue;
+            }
             *word = match translate(*word) {
                 Ok(address) => address,
                 Err(error) if member.is_followed => return Err(error.about(format_args!("parameter {}", member.name))),

@@ -15,7 +15,8 @@ static void record(const char *source, size_t bytes, const char *options) {
   snprintf(path, sizeof path, "%s/XXXXXX.c", getenv("RECORDED_SOURCES"));
   FILE *file = fdopen(mkstemps(path, 2), "w");
   if (!file || fwrite(source, 1, bytes, file) != bytes) abort();
-  if (fprintf(file, "\n// options: %s\n", options) < 0 || fclose(file)) abort();
+  /* A source may be as long as the limit already. */
+  if ((*options && fprintf(file, "\n// options: %s\n", options) < 0) || fclose(file)) abort();
 }
 
 int ferry_kernel_create(const char *source, const char *name, ferry_kernel *kernel) {

@@ -150,7 +150,7 @@ contains
 
   subroutine options()
     integer(ferry_handle) :: kernel
-    integer :: total
+    integer(i4) :: total
     call begin('options give defines')
     if (not_made(ferry_kernel_create_with_options('FERRY_KERNEL void k(ferry_index i, FERRY_SUM int *s) { *s = N; }', &
       'k', "-D 'N=3 + 4'  ", kernel))) return

@@ -115,8 +115,10 @@ static void growth(void) {
   enum { FEW_WALKERS = 8 };
   const int sizes[] = {1, small ? 2 : 10, small ? 3 : 30};
   double last_bytes = 0, last_seconds = 0;
-  printf("\nWater molecules, per walker in a batch of %d. Memory should grow at most as N^2, and time as N^3\n", FEW_WALKERS);
-  printf("  %9s %12s %12s %6s %21s %6s\n", "electrons", "stated bytes", "resident", "power", "a sweep and an energy", "power");
+  printf("\nWater molecules, per walker in a batch of %d. Memory should grow at most as N^2, and time as N^3\n",
+         FEW_WALKERS);
+  printf("  %9s %12s %12s %6s %21s %6s\n", "electrons", "stated bytes", "resident", "power", "a sweep and an energy",
+         "power");
   for (int at = 0; at < 3; at++) {
     const molecule of = waters(sizes[at], FERRY_HOST);
     const double bytes = (double)of.info.walker_bytes, resident = measured_walker_bytes(&of);
@@ -162,8 +164,11 @@ int main(int argc, char **argv) {
     for (int group = 0; group < GROUPS; group++)
       if (strcmp(argv[at], groups[group].name) == 0) wanted[group] = 1, known++;
   if (first + known < argc)
-    return fputs("usage: bench_walkers [--small] [--data FOLDER] [--large-data FOLDER] [steps] [jastrow] [growth] [program]\n",
-                 stderr), 2;
+    return fputs(
+               "usage: bench_walkers [--small] [--data FOLDER] [--large-data FOLDER] [steps] [jastrow] [growth] "
+               "[program]\n",
+               stderr),
+           2;
 
   setenv("FERRY_BACKEND", "host", 1);
   MUST(ferry_set_num_threads(1));

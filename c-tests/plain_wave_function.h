@@ -28,7 +28,9 @@ typedef struct {
 
 static const int terms_of_order[] = {0, 0, 2, 6, 13, 23, 37, 55, 78};
 
-static inline const double *nucleus_of(const plain_psi *p, int nucleus) { return p->orbitals.desc.nucleus_coord + 3 * nucleus; }
+static inline const double *nucleus_of(const plain_psi *p, int nucleus) {
+  return p->orbitals.desc.nucleus_coord + 3 * nucleus;
+}
 
 /* ---- Drawing ---- */
 
@@ -170,7 +172,9 @@ static inline jet jastrow_terms(const plain_psi *p, const double *coord, int i, 
   if (!p->is.type_num) return sum;
   for (int j = 0; j < partner_num; j++) {
     const double s = d->spin_independent || (i < p->is.up_num) != (j < p->is.up_num) ? 1 : 0.5;
-    if (j != i) sum = plus_scaled(sum, 1, shifted_two_body(decay(d->kappa_ee, coord + 3 * i, coord + 3 * j), d->kappa_ee, d->b, d->bord, s));
+    if (j != i)
+      sum = plus_scaled(
+          sum, 1, shifted_two_body(decay(d->kappa_ee, coord + 3 * i, coord + 3 * j), d->kappa_ee, d->b, d->bord, s));
   }
   for (int nucleus = 0; nucleus < p->is.nucleus_num; nucleus++) {
     const int type = d->nucleus_type[nucleus];
@@ -184,6 +188,22 @@ static inline jet jastrow_terms(const plain_psi *p, const double *coord, int i, 
     }
   }
   return sum;
+}
+
+/* Returns gl[4][N] of the sum of some FERRY_JASTROW_ parts, followed by that sum. */
+static inline double *plain_jastrow(const plain_psi *p, int parts, const double *coord) {
+  plain_psi kept = *p;
+  const int n = p->electron_num;
+  double *result = keep(4 * (size_t)n + 1, sizeof *result);
+  if (!(parts & FERRY_JASTROW_EE)) kept.jastrow.bord = 0;
+  if (!(parts & FERRY_JASTROW_EN)) kept.jastrow.aord = 0;
+  if (!(parts & FERRY_JASTROW_EEN)) kept.jastrow.cord = 0;
+  for (int i = 0; i < n; i++) {
+    const jet all = jastrow_terms(&kept, coord, i, n);
+    for (int row = 0; row < 4; row++) result[row * n + i] = (double)all.d[1 + row];
+    result[4 * n] += (double)jastrow_terms(&kept, coord, i, i).d[0];
+  }
+  return result;
 }
 
 /* ---- The determinants ---- */
@@ -328,7 +348,8 @@ static inline void plain_energy(plain_walker w, const double *rotation, double *
     }
   }
   for (int a = 0; a < p->is.nucleus_num; a++)
-    for (int b = 0; b < a; b++) energy[NN] += (double)(p->charge[a] * p->charge[b] / distance(nucleus_of(p, a), nucleus_of(p, b)));
+    for (int b = 0; b < a; b++)
+      energy[NN] += (double)(p->charge[a] * p->charge[b] / distance(nucleus_of(p, a), nucleus_of(p, b)));
   for (int part = KINETIC; part < PARTS; part++) energy[TOTAL] += energy[part];
 }
 

@@ -253,6 +253,32 @@ static void shells_may_have_powers_of_r(void) {
   }
 }
 
+/* The indices count from 1 here. */
+static void arrays_may_give_both_and_are_given_back(void) {
+  molecule m = helium();
+  const int32_t r_power[] = {2, 1}, from_0[] = {1, 1, 1, 0}, ao_shell[] = {2, 2, 2, 1};
+  multiply_by_r_powers(&m, r_power);
+  put_in_order(&m, from_0);
+  ferry_basis_desc desc = m.desc;
+  int32_t prim_shell[16], integers[16];
+  double reals[16];
+  for (int64_t prim = 0; prim < desc.prim_num; prim++) prim_shell[prim] = desc.prim_shell[prim] + 1;
+  desc.index_base = 1, desc.shell_nucleus = (int32_t[]){1, 1}, desc.prim_shell = prim_shell;
+  ferry_basis basis;
+  CHECK_REFUSED(ferry_basis_create_general(&desc, r_power, 2, from_0, 4, device(), &basis), FERRY_ERROR_INVALID_ARGUMENT, "ao_shell[4] is 0");
+  CHECK_REFUSED(ferry_basis_create_general(&desc, r_power, 1, ao_shell, 4, device(), &basis), FERRY_ERROR_INVALID_ARGUMENT, "2 shells");
+  CHECK_OK_IF_INSTALLED(ferry_basis_create_general(&desc, r_power, 2, ao_shell, 4, device(), &basis));
+  if (m.mo_num) CHECK_OK(ferry_basis_set_mo(basis, m.mo_num, m.mo_coefficient));
+  STEP(check_basis(basis, &m, own_points(&m), ACCURACY));
+  CHECK(!ferry_basis_get_integers(basis, "ao_shell", integers, 16, 1) && !memcmp(integers, ao_shell, sizeof ao_shell));
+  CHECK(!ferry_basis_get_integers(basis, "r_power", integers, 16, 1) && !memcmp(integers, r_power, sizeof r_power));
+  CHECK(!ferry_basis_get_integers(basis, "prim_shell", integers, 16, 0) && !memcmp(integers, m.desc.prim_shell, 4 * (size_t)desc.prim_num));
+  CHECK(!ferry_basis_get_reals(basis, "exponent", reals, 16) && !memcmp(reals, desc.exponent, 8 * (size_t)desc.prim_num));
+  CHECK_REFUSED(ferry_basis_get_reals(basis, "exponents", reals, 16), FERRY_ERROR_INVALID_ARGUMENT, "use shell_factor, exponent");
+  CHECK_REFUSED(ferry_basis_get_integers(basis, "ao_shell", integers, 3, 0), FERRY_ERROR_OUT_OF_RANGE, "values");
+  CHECK_OK(ferry_basis_destroy(basis));
+}
+
 static void each_shell_may_have_a_flag_for_its_kind(void) {
   molecule m = helium();
   put_molecule(&m);
@@ -472,6 +498,7 @@ int main(void) {
   RUN(a_terse_file_is_read);
   RUN(aos_may_be_in_any_order);
   RUN(shells_may_have_powers_of_r);
+  RUN(arrays_may_give_both_and_are_given_back);
   RUN(each_shell_may_have_a_flag_for_its_kind);
   RUN(a_damaged_text_field_is_named);
   RUN(a_damaged_hdf5_field_is_named);

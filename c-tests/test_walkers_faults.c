@@ -44,10 +44,12 @@ static void bad_particles_and_files_are_refused(void) {
   CHECK_INVALID(ferry_wavefunction_create(2, (double[]){1, NAN}, coord, 1, 1, device(), &psi), "charge[1]");
   CHECK_INVALID(ferry_wavefunction_create(2, charge, same, 1, 1, device(), &psi), "same place");
   CHECK_INVALID(ferry_wavefunction_create(2, charge, coord, 1, 1, device(), NULL), "psi");
-  CHECK_REFUSED(ferry_wavefunction_create(2, charge, coord, INT64_MAX, 1, device(), &psi), FERRY_ERROR_LIMIT, "electron_up_num");
+  CHECK_REFUSED(ferry_wavefunction_create(2, charge, coord, INT64_MAX, 1, device(), &psi), FERRY_ERROR_LIMIT,
+                "electron_up_num");
   CHECK_REFUSED(ferry_wavefunction_create(2, charge, coord, 1, 1, 99, &psi), FERRY_ERROR_INVALID_DEVICE, "99");
   CHECK_REFUSED(ferry_wavefunction_read_trexio("missing.h5", device(), &psi), FERRY_ERROR_FILE, "missing.h5");
-  if (ferry_wavefunction_read_trexio("data/auh_anorcc.h5", device(), &psi) == FERRY_ERROR_NOT_INSTALLED) SKIP(ferry_last_error());
+  if (ferry_wavefunction_read_trexio("data/auh_anorcc.h5", device(), &psi) == FERRY_ERROR_NOT_INSTALLED)
+    SKIP(ferry_last_error());
   CHECK_REFUSED(ferry_wavefunction_read_trexio("data/auh_anorcc.h5", device(), &psi), FERRY_ERROR_FILE, "mo_coefficient");
   CHECK(psi == 0);
 }
@@ -112,7 +114,8 @@ static void counts_that_disagree_with_the_orbitals_are_refused(void) {
   CHECK_INVALID(ferry_wavefunction_set_determinants(psi, one, 1, (int32_t[]){1, 0, 2, 0, 1}, 5, 0), "increasing");
   CHECK_INVALID(ferry_wavefunction_set_determinants(psi, one, DETERMINANTS - 1, NULL, 0, 0), "occupied");
   CHECK_INVALID(ferry_wavefunction_set_determinants(psi, identity + 1, DETERMINANTS, NULL, 0, 0), "every coefficient is 0");
-  CHECK_INVALID(ferry_wavefunction_set_determinants(psi, (double[]){1, INFINITY, 0}, DETERMINANTS, NULL, 0, 0), "coefficient[1]");
+  CHECK_INVALID(ferry_wavefunction_set_determinants(psi, (double[]){1, INFINITY, 0}, DETERMINANTS, NULL, 0, 0),
+                "coefficient[1]");
 
   ferry_basis basis;
   ferry_wavefunction other;
@@ -156,7 +159,8 @@ static void bad_calls_on_walkers_are_refused(void) {
   const size_t bytes = 4 * ELECTRONS * WALKERS * sizeof(double);
   double *array = device_filled(CANARY, bytes), *other = device_filled(CANARY, bytes), *end = array + bytes / sizeof *array;
   const double time_steps[] = {0, -0.1, NAN, INFINITY};
-  for (int i = 0; i < LENGTH(time_steps); i++) CHECK_INVALID(ferry_walkers_sweep(w, time_steps[i], 1, FERRY_SYNC), "time_step");
+  for (int i = 0; i < LENGTH(time_steps); i++)
+    CHECK_INVALID(ferry_walkers_sweep(w, time_steps[i], 1, FERRY_SYNC), "time_step");
   CHECK_INVALID(ferry_walkers_sweep(w, 0.1, -1, FERRY_SYNC), "sweep_num");
   CHECK_REFUSED(ferry_walkers_sweep(w, 0.1, INT64_MAX, FERRY_SYNC), FERRY_ERROR_LIMIT, "sweep_num");
   CHECK_OK(ferry_walkers_sweep(w, 0.1, 0, FERRY_SYNC));
@@ -165,7 +169,8 @@ static void bad_calls_on_walkers_are_refused(void) {
   CHECK_INVALID(ferry_walkers_set_coord(w, NULL, FERRY_SYNC), "coord");
   CHECK_INVALID(ferry_walkers_accept(w, NULL, FERRY_SYNC), "mask");
   CHECK_INVALID(ferry_walkers_propose(w, 0, array, NULL, NULL, FERRY_SYNC), "ratio");
-  CHECK_REFUSED(ferry_walkers_propose(w, 0, array, other, array, FERRY_SYNC), FERRY_ERROR_OVERLAP, "gradient overlaps coord");
+  CHECK_REFUSED(ferry_walkers_propose(w, 0, array, other, array, FERRY_SYNC), FERRY_ERROR_OVERLAP,
+                "gradient overlaps coord");
   CHECK_REFUSED(ferry_walkers_gl(w, array + 1, FERRY_SYNC), FERRY_ERROR_OUT_OF_RANGE, "gl");
   CHECK_REFUSED(ferry_walkers_log_psi(w, other, end - 1, FERRY_SYNC), FERRY_ERROR_OUT_OF_RANGE, "sign");
   CHECK_REFUSED(ferry_walkers_local_energy(w, end - 8, other, FERRY_SYNC), FERRY_ERROR_OUT_OF_RANGE, "rotation");
@@ -340,7 +345,8 @@ static void check_hard_starts(const qmc_system *s) {
   const double *nucleus = nuclei_of(s), time_steps[] = {0.2, 1e-300, 1e300};
   double *coord = keep(STARTS * (size_t)len, sizeof *coord);
   for (int64_t at = 0; at < STARTS * len; at++) coord[at] = s->coord[at % len];
-  for (int64_t at = 0; at < len; at++) coord[ALL_AT_A_NUCLEUS * len + at] = nucleus[at % 3], coord[ALL_FAR * len + at] *= 1e3;
+  for (int64_t at = 0; at < len; at++)
+    coord[ALL_AT_A_NUCLEUS * len + at] = nucleus[at % 3], coord[ALL_FAR * len + at] *= 1e3;
   for (int k = 0; k < 3; k++) {
     coord[ON_A_NUCLEUS * len + k] = nucleus[k];
     coord[OPPOSITE_SPINS_MEET * len + k] = s->coord[len - 3 + k];
@@ -353,8 +359,10 @@ static void check_hard_starts(const qmc_system *s) {
     sweep(w, time_steps[i], i == 0 && !scaled_down() ? 50 : 1);
     const double *moved = coord_of(w), *log_psi = log_of(w);
     for (int start = 0; start < STARTS; start++)
-      if (!all_finite(moved + start * len, len) || isnan(log_psi[start]) || (i == 0 && !scaled_down() && !isfinite(log_psi[start])))
-        printf("%s, start %d, time step %g: log|psi| is %g\n", s->name, start, time_steps[i], log_psi[start]), tally.current = CASE_FAILED;
+      if (!all_finite(moved + start * len, len) || isnan(log_psi[start]) ||
+          (i == 0 && !scaled_down() && !isfinite(log_psi[start])))
+        printf("%s, start %d, time step %g: log|psi| is %g\n", s->name, start, time_steps[i], log_psi[start]),
+            tally.current = CASE_FAILED;
     if (i == 0 && !scaled_down()) expect_fresh(s->name, psi, w, 1e-8);
   }
   destroy_walkers(w);

@@ -59,8 +59,10 @@ static void check_moves(const qmc_system *s, const char *kind, batch w, const do
     const char *what = text("%s, %s, move %ld of electron %d", s->name, kind, (long)move, electron[move]);
     double *gradient;
     if (move % 3 == 0)
-      expect_close(text("%s, ratio alone", what), propose(w, electron[move], to, NULL), ratios + move * w.count, w.count, LIMIT);
-    expect_close(text("%s, ratio", what), propose(w, electron[move], to, &gradient), ratios + move * w.count, w.count, LIMIT);
+      expect_close(text("%s, ratio alone", what), propose(w, electron[move], to, NULL), ratios + move * w.count,
+                   w.count, LIMIT);
+    expect_close(text("%s, ratio", what), propose(w, electron[move], to, &gradient), ratios + move * w.count, w.count,
+                 LIMIT);
     if (gradients) expect_close(text("%s, gradient", what), gradient, gradients + 3 * move * w.count, 3 * w.count, LIMIT);
     accept_where(w, mask);
     for (int64_t i = 0; i < w.count; i++)
@@ -133,7 +135,8 @@ static void check_jastrow_alone(const qmc_system *s, int part) {
     for (int64_t i = 0; i < 3 * proposals; i++) gradients[i] -= of_determinants[i];
   }
   const double *change = numbers_of(s, "move_dj");
-  for (int64_t i = 0; i < proposals; i++, change += 3) ratios[i] = exp(part < 3 ? change[part] : change[0] + change[1] + change[2]);
+  for (int64_t i = 0; i < proposals; i++, change += 3)
+    ratios[i] = exp(part < 3 ? change[part] : change[0] + change[1] + change[2]);
   check_moves(s, names[part], w, ratios, gradients);
   destroy_walkers(w);
   CHECK_OK(ferry_wavefunction_destroy(psi));
@@ -195,7 +198,8 @@ static void check_from_arrays(qmc_system *s) {
 
   CHECK_OK(ferry_wavefunction_set_orbitals(psi, basis));
   CHECK_OK(ferry_basis_destroy(basis));
-  CHECK_OK_IF_INSTALLED(ferry_wavefunction_set_determinants(psi, coefficient, info.determinant_num, occupied, occupied_len, 1));
+  CHECK_OK_IF_INSTALLED(
+      ferry_wavefunction_set_determinants(psi, coefficient, info.determinant_num, occupied, occupied_len, 1));
   CHECK_OK(ferry_wavefunction_set_ecp(psi, local, nucleus_num, term, info.ecp_num, 1));
   CHECK_OK(ferry_wavefunction_set_ecp_tolerance(psi, 0));
   CHECK_OK(ferry_wavefunction_set_jastrow(psi, &s->jastrow));
@@ -211,7 +215,8 @@ static void a_wave_function_is_built_from_arrays(void) {
 
 static void large_system(void) {
   const char *folder = getenv("TEST_LARGE_DATA");
-  if (!folder || access(text("%s/alz_ecp.ref.txt", folder), R_OK) != 0) SKIP("TEST_LARGE_DATA does not name a folder with alz_ecp");
+  if (!folder || access(text("%s/alz_ecp.ref.txt", folder), R_OK) != 0)
+    SKIP("TEST_LARGE_DATA does not name a folder with alz_ecp");
   const qmc_system s = load_system_from(folder, "alz_ecp");
   for (int part = 0; part < 4; part++) check_jastrow_alone(&s, part);
   check_from_file(&s, "det");

@@ -40,7 +40,11 @@ static void vmc_gives_the_stated_energies(void) {
   static const struct {
     const char *name;
     double time_step, largest_error;
-  } runs[] = {{"h2o_ae", 0.05, 0.15}, {"h2o_ecp", 0.3, 0.015}, {"ch2_uhf", 0.4, 0.008}, {"hbr_ecp", 0.4, 0.01}, {"h2co_cas", 0.3, 0.02}};
+  } runs[] = {{"h2o_ae", 0.05, 0.15},
+              {"h2o_ecp", 0.3, 0.015},
+              {"ch2_uhf", 0.4, 0.008},
+              {"hbr_ecp", 0.4, 0.01},
+              {"h2co_cas", 0.3, 0.02}};
   if (scaled_down()) SKIP(TOO_LARGE);
   for (int i = 0; i < LENGTH(runs); i++) {
     const qmc_system s = load_system(runs[i].name);
@@ -260,8 +264,10 @@ static void many_walkers_are_copied(void) {
 }
 
 static long long waits_and_downloads(void) {
-  return driver_calls("cuStreamSynchronize", "hipStreamSynchronize") + driver_calls("cuEventSynchronize", "hipEventSynchronize") +
-         driver_calls("cuCtxSynchronize", "hipDeviceSynchronize") + driver_calls("cuMemcpyDtoHAsync_v2", "hipMemcpyDtoHAsync");
+  return driver_calls("cuStreamSynchronize", "hipStreamSynchronize") +
+         driver_calls("cuEventSynchronize", "hipEventSynchronize") +
+         driver_calls("cuCtxSynchronize", "hipDeviceSynchronize") +
+         driver_calls("cuMemcpyDtoHAsync_v2", "hipMemcpyDtoHAsync");
 }
 
 /* The work keeps the parameters that it was queued with, and outlives both handles. */

@@ -71,6 +71,42 @@ static void wave_functions_of_many_shapes(void) {
   for (int i = 0; i < (scaled_down() ? 6 : LENGTH(recipes)); i++) check_recipe(recipes[i]);
 }
 
+/* The determinants are left out, and a proposal stays. test_qmckl_jastrow.c has each part alone, in many shapes. */
+static void parts_of_the_jastrow_factor(void) {
+  enum { N = 5, PARTS_ASKED = FERRY_JASTROW_EE | FERRY_JASTROW_EEN };
+  psi_recipe r = {30, 3, 3, 2, 3, 2, 2, 3, 3, 4, 0, 0, 0};
+  const plain_psi p = draw_psi(r);
+  ferry_wavefunction psi;
+  STEP(create_psi(&p, device(), &psi));
+  double *coord = draw_electrons(&p, &r.seed, N), *value = output(1), *gl = output(4 * N), *gradient = output(3);
+  const batch w = walkers_at(psi, 1, coord);
+  const double *old = plain_jastrow(&p, PARTS_ASKED, coord);
+  CHECK_OK(ferry_walkers_jastrow_gl(w.handle, PARTS_ASKED, gl, FERRY_SYNC));
+  CHECK_OK(ferry_walkers_jastrow(w.handle, PARTS_ASKED | FERRY_JASTROW_EXP, value, FERRY_SYNC));
+  expect_close("gl", collect(gl, 4 * N), old, 4 * N, LIMIT);
+  expect_close("the exponential", collect(value, 1), (double[]){exp(old[4 * N])}, 1, LIMIT);
+
+  const double *to = draw_electrons(&p, &r.seed, 1);
+  double *point = upload(to, 3 * sizeof *to), *change = plain_jastrow(&p, PARTS_ASKED, memcpy(coord, to, 3 * sizeof *to));
+  for (int at = 0; at <= 4 * N; at++) change[at] -= old[at];
+  propose(w, 0, to, NULL);
+  value = output(1), gl = output(4 * N);
+  CHECK_REFUSED(ferry_walkers_jastrow(w.handle, FERRY_JASTROW_EXP, value, FERRY_SYNC), FERRY_ERROR_INVALID_ARGUMENT,
+                "parts is 8");
+  CHECK_REFUSED(ferry_walkers_jastrow_change(w.handle, 15, 0, point, value, NULL, NULL, FERRY_SYNC),
+                FERRY_ERROR_INVALID_ARGUMENT, "parts");
+  CHECK_OK(ferry_walkers_jastrow_change(w.handle, PARTS_ASKED, 0, point, value, gradient, gl, FERRY_SYNC));
+  expect_close("the change", collect(value, 1), change + 4 * N, 1, LIMIT);
+  expect_close("the gradient's change", collect(gradient, 3), column(change, 3, N), 3, LIMIT);
+  expect_close("the change of gl", collect(gl, 4 * N), change, 4 * N, LIMIT);
+  accept_all(w);
+  expect_close("the coordinates", coord_of(w), coord, 3 * N, 0);
+  expect_plain("after the move", &p, w);
+  release(point);
+  destroy_walkers(w);
+  CHECK_OK(ferry_wavefunction_destroy(psi));
+}
+
 /* Each change alters the size of a walker's state, or what that state depends on. */
 static void walkers_follow_new_parameters(void) {
   psi_recipe r = {20, 2, 3, 2, 1, 4, 0, 0, 0, 0, 0, 0, 0};
@@ -159,7 +195,8 @@ static void an_exchange_changes_only_the_sign(void) {
     const double sign = *numbers_of(&s, "sign");
     expect_close(s.name, sign_of(w), (double[]){sign, -sign, -sign}, 3, 0);
     expect_close(s.name, log_of(w), column(numbers_of(&s, "psi_log"), 3, 0), 3, 1e-9);
-    expect_close(s.name, column(energy_of(w, identity), 3, PARTS), column(numbers_of(&s, "psi_local_energy"), 3, 0), 3, 1e-9);
+    expect_close(s.name, column(energy_of(w, identity), 3, PARTS), column(numbers_of(&s, "psi_local_energy"), 3, 0), 3,
+                 1e-9);
     destroy_walkers(w);
     CHECK_OK(ferry_wavefunction_destroy(psi));
   }
@@ -270,6 +307,7 @@ static void accuracy_follows_the_settings(void) {
 
 int main(void) {
   RUN(wave_functions_of_many_shapes);
+  RUN(parts_of_the_jastrow_factor);
   RUN(walkers_follow_new_parameters);
   RUN(derivatives_are_finite_differences);
   RUN(an_exchange_changes_only_the_sign);

@@ -268,7 +268,7 @@ static inline void expect_close(const char *what, const double *given, const dou
   double largest = 0;
   for (int64_t i = 0; i < len; i++) {
     const double error = fabs(given[i] - expected[i]) / fmax(1, fabs(expected[i]));
-    if (error <= limit) continue;
+    if (error <= limit || given[i] == expected[i]) continue;
     wrong++;
     if (!isnan(largest) && !(error <= largest)) worst = i, largest = error;
   }

@@ -25,21 +25,11 @@ contains
     character(*), intent(in) :: name
     character(*), intent(in), optional :: kind
     real(dp), allocatable :: values(:)
-    character(200) :: line
-    integer :: unit, count
     if (present(kind)) then
-      open (newunit=unit, file='data/qmc/'//system//'.'//kind//'.txt', action='read')
+      values = read_record('data/qmc/'//system//'.'//kind//'.txt', name)
     else
-      open (newunit=unit, file='data/qmc/'//system//'.ref.txt', action='read')
+      values = read_record('data/qmc/'//system//'.ref.txt', name)
     end if
-    do
-      read (unit, '(a)') line
-      if (index(line, name//' ') == 1) exit
-    end do
-    read (line(len(name) + 1:), *) count
-    allocate (values(count))
-    read (unit, *) values
-    close (unit)
   end function
 
   subroutine expect_close(given, expected, what)

@@ -22,6 +22,23 @@ module testing
 
 contains
 
+  !> The numbers of one record in a file of the test data.
+  function read_record(path, record_name) result(values)
+    character(*), intent(in) :: path, record_name
+    real(dp), allocatable :: values(:)
+    character(200) :: line
+    integer :: unit, count
+    open (newunit=unit, file=path, action='read')
+    do
+      read (unit, '(a)') line
+      if (index(line, record_name//' ') == 1) exit
+    end do
+    read (line(len(record_name) + 1:), *) count
+    allocate (values(count))
+    read (unit, *) values
+    close (unit)
+  end function
+
   !> Ends the last case, and starts one.
   subroutine begin(case_name)
     character(*), intent(in) :: case_name

@@ -188,6 +188,15 @@ module ferry
   public :: ferry_walkers_copy
   public :: ferry_walkers_get_accepted_ptr
   public :: ferry_walkers_get_accepted
+  public :: ferry_walkers_jastrow_ptr
+  public :: ferry_walkers_jastrow
+  public :: ferry_walkers_jastrow_gl_ptr
+  public :: ferry_walkers_jastrow_gl
+  public :: ferry_walkers_jastrow_change_ptr
+  public :: ferry_walkers_jastrow_change
+  public :: ferry_basis_create_general
+  public :: ferry_basis_get_reals
+  public :: ferry_basis_get_integers
 
   !> The kind of every handle: streams, events, bases and kernels.
   integer, parameter, public :: ferry_handle = c_int64_t
@@ -228,6 +237,11 @@ module ferry
   integer, parameter, public :: FERRY_TYPE_U64 = 20
   integer, parameter, public :: FERRY_INCLUSIVE = 0
   integer, parameter, public :: FERRY_EXCLUSIVE = 1
+  integer, parameter, public :: FERRY_JASTROW_EE = 1
+  integer, parameter, public :: FERRY_JASTROW_EN = 2
+  integer, parameter, public :: FERRY_JASTROW_EEN = 4
+  integer, parameter, public :: FERRY_JASTROW_ALL = 7
+  integer, parameter, public :: FERRY_JASTROW_EXP = 8
   integer, parameter, public :: FERRY_SUCCESS = 0
   integer, parameter, public :: FERRY_ERROR_INVALID_ARGUMENT = -100
   integer, parameter, public :: FERRY_ERROR_INVALID_DEVICE = -101
@@ -639,6 +653,28 @@ module ferry
       import
       type(*), intent(in) :: walkers(..)
       type(*), target :: accepted(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_jastrow(walkers, parts, value, stream) &
+        ARRAY_FORM('walkers_jastrow')
+      import
+      type(*), intent(in) :: walkers(..), parts(..)
+      type(*), target :: value(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_jastrow_gl(walkers, parts, gl, stream) &
+        ARRAY_FORM('walkers_jastrow_gl')
+      import
+      type(*), intent(in) :: walkers(..), parts(..)
+      type(*), target :: gl(..)
+      type(*), intent(in), optional :: stream(..)
+    end function
+    integer(c_int) function ferry_walkers_jastrow_change(walkers, parts, electron, coord, value, gradient, &
+        gl, stream) ARRAY_FORM('walkers_jastrow_change')
+      import
+      type(*), intent(in) :: walkers(..), parts(..), electron(..)
+      type(*), target :: coord(..)
+      type(*), target, optional :: value(..), gradient(..), gl(..)
       type(*), intent(in), optional :: stream(..)
     end function
   end interface
@@ -1420,6 +1456,59 @@ module ferry
       type(c_ptr), value :: accepted
       integer(ferry_handle), value :: stream
     end function
+    integer(c_int) function c_walkers_jastrow(walkers, parts, value, stream) bind(C, &
+        name='ferry_walkers_jastrow')
+      import
+      integer(ferry_handle), value :: walkers
+      integer(c_int), value :: parts
+      type(c_ptr), value :: value
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_jastrow_gl(walkers, parts, gl, stream) bind(C, &
+        name='ferry_walkers_jastrow_gl')
+      import
+      integer(ferry_handle), value :: walkers
+      integer(c_int), value :: parts
+      type(c_ptr), value :: gl
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_walkers_jastrow_change(walkers, parts, electron, coord, value, gradient, gl, &
+        stream) bind(C, name='ferry_walkers_jastrow_change')
+      import
+      integer(ferry_handle), value :: walkers
+      integer(c_int), value :: parts
+      integer(i8), value :: electron
+      type(c_ptr), value :: coord, value, gradient, gl
+      integer(ferry_handle), value :: stream
+    end function
+    integer(c_int) function c_basis_create_general(desc, r_power, r_power_len, ao_shell, ao_shell_len, &
+        device, basis) bind(C, name='ferry_basis_create_general')
+      import
+      type(ferry_basis_desc), intent(in) :: desc
+      integer(i4), intent(in) :: r_power(*)
+      integer(i8), value :: r_power_len
+      integer(i4), intent(in) :: ao_shell(*)
+      integer(i8), value :: ao_shell_len
+      integer(c_int), value :: device
+      integer(ferry_handle), intent(inout) :: basis
+    end function
+    integer(c_int) function c_basis_get_reals(basis, name, values, len) bind(C, &
+        name='ferry_basis_get_reals')
+      import
+      integer(ferry_handle), value :: basis
+      character(kind=c_char), intent(in) :: name(*)
+      type(*) :: values(*)
+      integer(i8), value :: len
+    end function
+    integer(c_int) function c_basis_get_integers(basis, name, values, len, index_base) bind(C, &
+        name='ferry_basis_get_integers')
+      import
+      integer(ferry_handle), value :: basis
+      character(kind=c_char), intent(in) :: name(*)
+      type(*) :: values(*)
+      integer(i8), value :: len
+      integer(c_int), value :: index_base
+    end function
   end interface
 
   ! An optional stream makes one wrapper serve both names.
@@ -1484,6 +1573,12 @@ module ferry
   end interface
   interface ferry_wavefunction_set_ecp
     module procedure wavefunction_set_ecp_i4, wavefunction_set_ecp_i8
+  end interface
+  interface ferry_basis_create_general
+    module procedure basis_create_general_i4, basis_create_general_i8
+  end interface
+  interface ferry_basis_get_integers
+    module procedure basis_get_integers_i4, basis_get_integers_i8
   end interface
 
 contains
@@ -2455,6 +2550,105 @@ contains
     integer(ferry_handle), intent(in), optional :: stream
     integer(c_int) :: answer
     answer = c_walkers_get_accepted(walkers, accepted, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_jastrow_ptr(walkers, parts, value, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    class(*), intent(in) :: parts
+    type(c_ptr), value :: value
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_jastrow(walkers, to_c_int(parts), value, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_jastrow_gl_ptr(walkers, parts, gl, stream) result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    class(*), intent(in) :: parts
+    type(c_ptr), value :: gl
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_jastrow_gl(walkers, to_c_int(parts), gl, stream_or_sync(stream))
+  end function
+
+  function ferry_walkers_jastrow_change_ptr(walkers, parts, electron, coord, value, gradient, gl, stream) &
+      result(answer)
+    integer(ferry_handle), intent(in) :: walkers
+    class(*), intent(in) :: parts, electron
+    type(c_ptr), value :: coord, value, gradient, gl
+    integer(ferry_handle), intent(in), optional :: stream
+    integer(c_int) :: answer
+    answer = c_walkers_jastrow_change(walkers, to_c_int(parts), to_int64(electron), coord, value, gradient, &
+        gl, stream_or_sync(stream))
+  end function
+
+  function basis_create_general_i4(desc, r_power, ao_shell, basis, device) result(answer)
+    type(ferry_basis_desc), intent(in) :: desc
+    integer(i4), intent(in) :: r_power(:), ao_shell(:)
+    integer(ferry_handle), intent(inout) :: basis
+    class(*), intent(in), optional :: device
+    integer(c_int) :: answer
+    answer = c_basis_create_general(desc, r_power, size(r_power, kind=i8), ao_shell, size(ao_shell, &
+        kind=i8), device_or_default(device), basis)
+  end function
+
+  function basis_create_general_i8(desc, r_power, ao_shell, basis, device) result(answer)
+    type(ferry_basis_desc), intent(in) :: desc
+    integer(i8), intent(in) :: r_power(:), ao_shell(:)
+    integer(ferry_handle), intent(inout) :: basis
+    class(*), intent(in), optional :: device
+    integer(c_int) :: answer
+    integer(i4), allocatable :: r_power_copy(:)
+    integer(i4), allocatable :: ao_shell_copy(:)
+    allocate (r_power_copy(size(r_power, kind=i8)), stat=answer)
+    if (answer /= 0) then
+      answer = refuse_for_memory('ferry_basis_create_general')
+      return
+    end if
+    r_power_copy(:) = to_c_int(r_power)
+    allocate (ao_shell_copy(size(ao_shell, kind=i8)), stat=answer)
+    if (answer /= 0) then
+      answer = refuse_for_memory('ferry_basis_create_general')
+      return
+    end if
+    ao_shell_copy(:) = to_c_int(ao_shell)
+    answer = c_basis_create_general(desc, r_power_copy, size(r_power, kind=i8), ao_shell_copy, &
+        size(ao_shell, kind=i8), device_or_default(device), basis)
+  end function
+
+  function ferry_basis_get_reals(basis, name, values) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    character(*), intent(in) :: name
+    real(c_double), intent(inout) :: values(:)
+    integer(c_int) :: answer
+    answer = c_basis_get_reals(basis, to_c_string(name), values, size(values, kind=i8))
+  end function
+
+  function basis_get_integers_i4(basis, name, values, index_base) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    character(*), intent(in) :: name
+    integer(i4), intent(inout) :: values(:)
+    class(*), intent(in), optional :: index_base
+    integer(c_int) :: answer
+    answer = c_basis_get_integers(basis, to_c_string(name), values, size(values, kind=i8), &
+        to_c_int(index_base, 1))
+  end function
+
+  function basis_get_integers_i8(basis, name, values, index_base) result(answer)
+    integer(ferry_handle), intent(in) :: basis
+    character(*), intent(in) :: name
+    integer(i8), intent(inout) :: values(:)
+    class(*), intent(in), optional :: index_base
+    integer(c_int) :: answer
+    integer(i4), allocatable :: values_copy(:)
+    allocate (values_copy(size(values, kind=i8)), stat=answer)
+    if (answer /= 0) then
+      answer = refuse_for_memory('ferry_basis_get_integers')
+      return
+    end if
+    values_copy(:) = not_written
+    answer = c_basis_get_integers(basis, to_c_string(name), values_copy, size(values, kind=i8), &
+        to_c_int(index_base, 1))
+    where (values_copy /= not_written) values = values_copy
   end function
 
   ! The wrappers that are written by hand.

@@ -172,6 +172,31 @@
 #define FERRY_EXCLUSIVE 1
 
 /**
+ * The electron-electron part of the Jastrow exponent. Parts are combined with `|`.
+ */
+#define FERRY_JASTROW_EE 1
+
+/**
+ * The electron-nucleus part.
+ */
+#define FERRY_JASTROW_EN 2
+
+/**
+ * The electron-electron-nucleus part.
+ */
+#define FERRY_JASTROW_EEN 4
+
+/**
+ * All three parts.
+ */
+#define FERRY_JASTROW_ALL 7
+
+/**
+ * Combined with some parts, it asks for the exponential of their sum.
+ */
+#define FERRY_JASTROW_EXP 8
+
+/**
  * The call did what was asked.
  */
 #define FERRY_SUCCESS 0
@@ -2062,6 +2087,84 @@ extern int ferry_walkers_get_accepted(ferry_walkers walkers, int64_t *accepted, 
 extern int ferry_fortran_walkers_get_accepted(const struct ferry_descriptor *walkers,
                                               const struct ferry_descriptor *accepted,
                                               const struct ferry_descriptor *stream);
+
+/**
+ * Gives the sum of some parts of the Jastrow exponent J, for each walker. `parts` combines `FERRY_JASTROW_EE`, `_EN`
+ * and `_EEN`. With `FERRY_JASTROW_EXP` too, it gives the exponential of that sum.
+ */
+extern int ferry_walkers_jastrow(ferry_walkers walkers, int parts, double *value, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_jastrow`.
+ */
+extern int ferry_fortran_walkers_jastrow(const struct ferry_descriptor *walkers,
+                                         const struct ferry_descriptor *parts,
+                                         const struct ferry_descriptor *value,
+                                         const struct ferry_descriptor *stream);
+
+/**
+ * Gives `gl[walker][4][N]`: each electron's gradient and Laplacian of what `ferry_walkers_jastrow` gives.
+ */
+extern int ferry_walkers_jastrow_gl(ferry_walkers walkers, int parts, double *gl, ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_jastrow_gl`.
+ */
+extern int ferry_fortran_walkers_jastrow_gl(const struct ferry_descriptor *walkers,
+                                            const struct ferry_descriptor *parts,
+                                            const struct ferry_descriptor *gl,
+                                            const struct ferry_descriptor *stream);
+
+/**
+ * Gives what moving one electron to `coord[walker][3]` would add to the sum of some parts of J, to that electron's
+ * `gradient[walker][3]` of the sum, and to every electron's `gl[walker][4][N]`. Any of the three may be NULL. It
+ * makes no proposal, and ends none. `electron` counts from 0, and with Fortran's arrays from 1.
+ */
+extern int ferry_walkers_jastrow_change(ferry_walkers walkers,
+                                        int parts,
+                                        int64_t electron,
+                                        const double *coord,
+                                        double *value,
+                                        double *gradient,
+                                        double *gl,
+                                        ferry_stream stream);
+
+/**
+ * For the Fortran module: `ferry_walkers_jastrow_change`.
+ */
+extern int ferry_fortran_walkers_jastrow_change(const struct ferry_descriptor *walkers,
+                                                const struct ferry_descriptor *parts,
+                                                const struct ferry_descriptor *electron,
+                                                const struct ferry_descriptor *coord,
+                                                const struct ferry_descriptor *value,
+                                                const struct ferry_descriptor *gradient,
+                                                const struct ferry_descriptor *gl,
+                                                const struct ferry_descriptor *stream);
+
+/**
+ * `ferry_basis_create`, with the two things that a TREXIO file may add. The radial part of a shell gets the factor
+ * r^`r_power[shell]`. `ao_shell[ao]` orders the AOs: those that name one shell are its components in turn, and
+ * `ao_factor` is in this order too. Shells count from the description's `index_base`.
+ */
+extern int ferry_basis_create_general(const struct ferry_basis_desc *desc,
+                                      const int32_t *r_power,
+                                      int64_t r_power_len,
+                                      const int32_t *ao_shell,
+                                      int64_t ao_shell_len,
+                                      int device,
+                                      ferry_basis *basis);
+
+/**
+ * Copies out one of the real arrays that define a basis, as it was given. `name` is "shell_factor", "exponent",
+ * "coefficient", "prim_factor" or "ao_factor". `values` has room for `len` doubles.
+ */
+extern int ferry_basis_get_reals(ferry_basis basis, const char *name, double *values, int64_t len);
+
+/**
+ * `ferry_basis_get_reals` for "shell_nucleus", "shell_ang_mom", "r_power", "prim_shell" and "ao_shell". Nuclei and
+ * shells count from `index_base`, 0 or 1.
+ */
+extern int ferry_basis_get_integers(ferry_basis basis, const char *name, int32_t *values, int64_t len, int index_base);
 
 #ifdef __cplusplus
 }  // extern "C"

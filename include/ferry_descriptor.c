@@ -252,3 +252,20 @@ int ferry_portable_walkers_get_accepted(const CFI_cdesc_t *walkers, const CFI_cd
     const CFI_cdesc_t *stream) {
   return ferry_fortran_walkers_get_accepted(REWRITE(walkers), REWRITE(accepted), REWRITE(stream));
 }
+
+int ferry_portable_walkers_jastrow(const CFI_cdesc_t *walkers, const CFI_cdesc_t *parts, const CFI_cdesc_t *value,
+    const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_jastrow(REWRITE(walkers), REWRITE(parts), REWRITE(value), REWRITE(stream));
+}
+
+int ferry_portable_walkers_jastrow_gl(const CFI_cdesc_t *walkers, const CFI_cdesc_t *parts, const CFI_cdesc_t *gl,
+    const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_jastrow_gl(REWRITE(walkers), REWRITE(parts), REWRITE(gl), REWRITE(stream));
+}
+
+int ferry_portable_walkers_jastrow_change(const CFI_cdesc_t *walkers, const CFI_cdesc_t *parts,
+    const CFI_cdesc_t *electron, const CFI_cdesc_t *coord, const CFI_cdesc_t *value, const CFI_cdesc_t *gradient,
+    const CFI_cdesc_t *gl, const CFI_cdesc_t *stream) {
+  return ferry_fortran_walkers_jastrow_change(REWRITE(walkers), REWRITE(parts), REWRITE(electron), REWRITE(coord),
+    REWRITE(value), REWRITE(gradient), REWRITE(gl), REWRITE(stream));
+}

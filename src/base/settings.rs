@@ -25,7 +25,7 @@ const FOREIGN_VARIABLES: [&str; 13] = [
     "SLURM_NODEID",
     "SLURM_CPUS_ON_NODE",
 ];
-const FERRY_VARIABLES: [&str; 14] = [
+const FERRY_VARIABLES: [&str; 15] = [
     "FERRY_BACKEND",
     "FERRY_DEFAULT_DEVICE",
     "FERRY_NUM_THREADS",
@@ -40,6 +40,8 @@ const FERRY_VARIABLES: [&str; 14] = [
     "FERRY_REPORT",
     "FERRY_TRACE",
     "FERRY_LOG",
+    // The library in qmckl/ reads this one.
+    "FERRY_QMCKL_DEVICE",
 ];
 
 pub(crate) const MAX_THREADS: usize = 4096;

@@ -82,6 +82,17 @@ pub const FERRY_INCLUSIVE: i32 = 0;
 /// A prefix sum in which each sum stops before its own term, so that the first is 0.
 pub const FERRY_EXCLUSIVE: i32 = 1;
 
+/// The electron-electron part of the Jastrow exponent. Parts are combined with `|`.
+pub const FERRY_JASTROW_EE: i32 = 1;
+/// The electron-nucleus part.
+pub const FERRY_JASTROW_EN: i32 = 2;
+/// The electron-electron-nucleus part.
+pub const FERRY_JASTROW_EEN: i32 = 4;
+/// All three parts.
+pub const FERRY_JASTROW_ALL: i32 = 7;
+/// Combined with some parts, it asks for the exponential of their sum.
+pub const FERRY_JASTROW_EXP: i32 = 8;
+
 /// One argument of a kernel. The `ferry_arg_*` calls make them.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]

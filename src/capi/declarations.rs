@@ -1203,4 +1203,76 @@ unsafe extern "C" {
         #[array] accepted: *mut i64,
         stream: ferry_stream,
     ) -> c_int;
+
+    /// Gives the sum of some parts of the Jastrow exponent J, for each walker. `parts` combines `FERRY_JASTROW_EE`, `_EN`
+    /// and `_EEN`. With `FERRY_JASTROW_EXP` too, it gives the exponential of that sum.
+    #[array_form(ferry_fortran_walkers_jastrow)]
+    pub fn ferry_walkers_jastrow(
+        walkers: ferry_walkers,
+        parts: c_int,
+        #[array] value: *mut f64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Gives `gl[walker][4][N]`: each electron's gradient and Laplacian of what `ferry_walkers_jastrow` gives.
+    #[array_form(ferry_fortran_walkers_jastrow_gl)]
+    pub fn ferry_walkers_jastrow_gl(
+        walkers: ferry_walkers,
+        parts: c_int,
+        #[array] gl: *mut f64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// Gives what moving one electron to `coord[walker][3]` would add to the sum of some parts of J, to that electron's
+    /// `gradient[walker][3]` of the sum, and to every electron's `gl[walker][4][N]`. Any of the three may be NULL. It
+    /// makes no proposal, and ends none. `electron` counts from 0, and with Fortran's arrays from 1.
+    #[array_form(ferry_fortran_walkers_jastrow_change)]
+    pub fn ferry_walkers_jastrow_change(
+        walkers: ferry_walkers,
+        parts: c_int,
+        electron: i64,
+        #[array] coord: *const f64,
+        #[array]
+        #[optional]
+        value: *mut f64,
+        #[array]
+        #[optional]
+        gradient: *mut f64,
+        #[array]
+        #[optional]
+        gl: *mut f64,
+        stream: ferry_stream,
+    ) -> c_int;
+
+    /// `ferry_basis_create`, with the two things that a TREXIO file may add. The radial part of a shell gets the factor
+    /// r^`r_power[shell]`. `ao_shell[ao]` orders the AOs: those that name one shell are its components in turn, and
+    /// `ao_factor` is in this order too. Shells count from the description's `index_base`.
+    pub fn ferry_basis_create_general(
+        desc: *const ferry_basis_desc,
+        #[host_array] r_power: *const i32,
+        #[len_of(r_power)] r_power_len: i64,
+        #[host_array] ao_shell: *const i32,
+        #[len_of(ao_shell)] ao_shell_len: i64,
+        device: c_int,
+        basis: *mut ferry_basis,
+    ) -> c_int;
+
+    /// Copies out one of the real arrays that define a basis, as it was given. `name` is "shell_factor", "exponent",
+    /// "coefficient", "prim_factor" or "ao_factor". `values` has room for `len` doubles.
+    pub fn ferry_basis_get_reals(
+        basis: ferry_basis,
+        name: *const c_char,
+        #[host_array] values: *mut f64,
+        #[len_of(values)] len: i64,
+    ) -> c_int;
+
+    /// `ferry_basis_get_reals` for "shell_nucleus", "shell_ang_mom", "r_power", "prim_shell" and "ao_shell". Nuclei and
+    /// shells count from `index_base`, 0 or 1.
+    pub fn ferry_basis_get_integers(
+        basis: ferry_basis,
+        name: *const c_char,
+        #[host_array] values: *mut i32,
+        #[len_of(values)] len: i64,
+        #[optional(1)] index_base: c_int,
+    ) -> c_int;
 }

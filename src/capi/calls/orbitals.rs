@@ -10,7 +10,9 @@ use crate::capi::convert::{self, In, Out};
 use crate::qmc::orbitals::accuracy::{Accuracy, Precision, Tolerance};
 use crate::qmc::orbitals::{Array, BASES, Basis, Quantity};
 use crate::qmc::system::Molecule;
-use crate::qmc::system::basis_set::{BasisSet, Description, MAX_AOS, MAX_NUCLEI, MAX_PRIMITIVES, checked_size};
+use crate::qmc::system::basis_set::{
+    BasisSet, Description, MAX_AOS, MAX_NUCLEI, MAX_PRIMITIVES, check_each, checked_size,
+};
 use crate::qmc::system::mos::MAX_MOS;
 use crate::qmc::system::pseudopotentials::Pseudopotentials;
 use crate::qmc::trexio;
@@ -62,11 +64,47 @@ pub(crate) unsafe fn ferry_basis_create(
     device: c_int,
     basis: Out<ferry_basis>,
 ) -> Result<()> {
+    create(desc, device, basis, |_, _| Ok(()))
+}
+
+pub(crate) unsafe fn ferry_basis_create_general(
+    desc: In<ferry_basis_desc>,
+    r_power: In<i32>,
+    r_power_len: i64,
+    ao_shell: In<i32>,
+    ao_shell_len: i64,
+    device: c_int,
+    basis: Out<ferry_basis>,
+) -> Result<()> {
+    create(desc, device, basis, |set, base| {
+        let (shells, aos) = (set.shell_num, set.ao_num());
+        if (r_power_len, ao_shell_len) != (shells as i64, aos as i64) {
+            fail!(
+                FERRY_ERROR_INVALID_ARGUMENT,
+                "r_power has {r_power_len} values and ao_shell {ao_shell_len}; give one for each of the {shells} shells and {aos} AOs"
+            );
+        }
+        let (ao_shell, range) = (ao_shell.host_slice(aos)?, base..base + shells as i32);
+        let rule = format!("from {base} to {}, as index_base is {base}", range.end - 1);
+        check_each(ao_shell, "ao_shell", base, &rule, |shell| range.contains(&shell))?;
+        set.set_r_powers(r_power.host_slice(shells)?)?;
+        set.set_ao_order(&ao_shell.iter().map(|shell| shell - base).collect::<Vec<_>>())
+    })
+}
+
+/// `finish` gets the new basis set, and the description's `index_base`.
+unsafe fn create(
+    desc: In<ferry_basis_desc>,
+    device: c_int,
+    basis: Out<ferry_basis>,
+    finish: impl FnOnce(&mut BasisSet, i32) -> Result<()>,
+) -> Result<()> {
     let device = numbered(device)?;
     basis.set(|| {
         let desc = desc.sized()?;
         let description = describe(&desc)?;
-        let (tolerance, set) = (Tolerance::from_c(description.tolerance)?, BasisSet::new(&description)?);
+        let (tolerance, mut set) = (Tolerance::from_c(description.tolerance)?, BasisSet::new(&description)?);
+        finish(&mut set, description.index_base)?;
         Ok(BASES.insert(Arc::new(Basis::new(device, set, Molecule::default(), tolerance)?)))
     })
 }

@@ -1,12 +1,12 @@
 //! What a basis knows of its molecule and its wave function, and the checks of its orbitals.
 
-use std::ffi::c_int;
+use std::ffi::{c_char, c_int};
 
 use super::orbitals::{copy_out, find};
 use crate::base::error::{Result, error, fail};
 use crate::base::types::*;
-use crate::capi::convert::{self, Out};
-use crate::qmc::system::basis_set::check_index_base;
+use crate::capi::convert::{self, In, Out};
+use crate::qmc::system::basis_set::{Shell, check_index_base};
 use crate::qmc::system::pseudopotentials::Term;
 use crate::qmc::system::{orthonormality, overlap};
 
@@ -144,4 +144,56 @@ pub(crate) fn ferry_basis_check_orthonormality(basis: ferry_basis, result: Out<f
         let cause = super::c_array(&found.cause.unwrap_or_default());
         Ok(ferry_orthonormality { struct_size, deviation_up, deviation_dn, cause })
     })
+}
+
+pub(crate) unsafe fn ferry_basis_get_reals(
+    basis: ferry_basis,
+    name: In<c_char>,
+    values: Out<f64>,
+    len: i64,
+) -> Result<()> {
+    let set = &find(basis)?.set;
+    let found = match &*name.text()? {
+        "shell_factor" => &set.given.shell_factor,
+        "exponent" => &set.given.exponent,
+        "coefficient" => &set.given.coefficient,
+        "prim_factor" => &set.given.prim_factor,
+        "ao_factor" => &set.ao_factor,
+        other => fail!(
+            FERRY_ERROR_INVALID_ARGUMENT,
+            "name is {other:?}; use shell_factor, exponent, coefficient, prim_factor or ao_factor"
+        ),
+    };
+    copy_out(found, values, len)
+}
+
+pub(crate) unsafe fn ferry_basis_get_integers(
+    basis: ferry_basis,
+    name: In<c_char>,
+    mut values: Out<i32>,
+    len: i64,
+    index_base: c_int,
+) -> Result<()> {
+    let (set, room) = (&find(basis)?.set, convert::count(len, "len")?);
+    check_index_base(index_base)?;
+    let indices =
+        |to: &mut [i32], from: &[i32]| to.iter_mut().zip(from).for_each(|(to, index)| *to = index + index_base);
+    let by_shell = |to: &mut [i32], value: fn(&Shell) -> usize| {
+        set.shells.iter().for_each(|shell| to[shell.number] = value(shell) as i32)
+    };
+    match &*name.text()? {
+        "shell_nucleus" => indices(values.host_slice(set.shell_num, room)?, &set.given.shell_nucleus),
+        "prim_shell" => indices(values.host_slice(set.prim_num, room)?, &set.given.prim_shell),
+        "shell_ang_mom" => by_shell(values.host_slice(set.shell_num, room)?, |shell| shell.ang_mom),
+        "r_power" => by_shell(values.host_slice(set.shell_num, room)?, |shell| shell.r_power),
+        "ao_shell" => {
+            let to = values.host_slice(set.ao_num(), room)?;
+            set.shells.iter().for_each(|shell| to[shell.aos.clone()].fill(shell.number as i32 + index_base));
+        }
+        other => fail!(
+            FERRY_ERROR_INVALID_ARGUMENT,
+            "name is {other:?}; use shell_nucleus, shell_ang_mom, r_power, prim_shell or ao_shell"
+        ),
+    }
+    Ok(())
 }

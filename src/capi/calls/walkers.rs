@@ -1,5 +1,6 @@
 //! Walkers.
 
+use std::ffi::c_int;
 use std::sync::Arc;
 
 use super::wave_functions::find_psi;
@@ -127,4 +128,37 @@ pub(crate) unsafe fn ferry_walkers_get_accepted(
     stream: ferry_stream,
 ) -> Result<()> {
     call(walkers, Call::GetAccepted(array(&accepted)), stream)
+}
+
+pub(crate) unsafe fn ferry_walkers_jastrow(
+    walkers: ferry_walkers,
+    parts: c_int,
+    value: Reals,
+    stream: ferry_stream,
+) -> Result<()> {
+    call(walkers, Call::Jastrow { parts, value: array(&value) }, stream)
+}
+
+pub(crate) unsafe fn ferry_walkers_jastrow_gl(
+    walkers: ferry_walkers,
+    parts: c_int,
+    gl: Reals,
+    stream: ferry_stream,
+) -> Result<()> {
+    call(walkers, Call::JastrowGl { parts, gl: array(&gl) }, stream)
+}
+
+#[allow(clippy::too_many_arguments, reason = "they are those of the C call")]
+pub(crate) unsafe fn ferry_walkers_jastrow_change(
+    walkers: ferry_walkers,
+    parts: c_int,
+    electron: i64,
+    coord: Reals,
+    value: Option<Reals>,
+    gradient: Option<Reals>,
+    gl: Option<Reals>,
+    stream: ferry_stream,
+) -> Result<()> {
+    let (base, changes) = (coord.index_base, [&value, &gradient, &gl].map(|change| change.as_ref().map(array)));
+    call(walkers, Call::JastrowChange { parts, electron, base, coord: array(&coord), changes }, stream)
 }

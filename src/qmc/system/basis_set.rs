@@ -1,6 +1,7 @@
 //! A basis set, checked, with its primitives gathered by shell.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::polynomials::{self, Polynomial};
 use crate::base::error::{Result, fail};
@@ -45,6 +46,17 @@ pub(crate) struct BasisSet {
     pub(crate) spherical: bool,
     /// For each angular momentum, the polynomial of each component of a shell.
     pub(crate) polynomials: Vec<Vec<Polynomial>>,
+    pub(crate) given: Arc<Given>,
+}
+
+/// The arrays of a description that cannot be recovered from the shells. Indices count from 0.
+pub(crate) struct Given {
+    pub(crate) shell_nucleus: Vec<i32>,
+    pub(crate) shell_factor: Vec<f64>,
+    pub(crate) prim_shell: Vec<i32>,
+    pub(crate) exponent: Vec<f64>,
+    pub(crate) coefficient: Vec<f64>,
+    pub(crate) prim_factor: Vec<f64>,
 }
 
 /// Consecutive AOs that share a radial part. They are usually a whole shell.
@@ -111,7 +123,7 @@ impl BasisSet {
     pub(crate) fn new(description: &Description) -> Result<Self> {
         description.check()?;
         let sizes = [description.nucleus_coord.len(), description.exponent.len(), description.ao_factor.len()];
-        headroom::ensure(48 * sizes.iter().sum::<usize>() + 192 * description.shell_nucleus.len(), "a basis")?;
+        headroom::ensure(80 * sizes.iter().sum::<usize>() + 192 * description.shell_nucleus.len(), "a basis")?;
         let Description { spherical, index_base: base, nucleus_coord, ao_factor, .. } = *description;
         let max_ang_mom = description.shell_ang_mom.iter().copied().max().unwrap_or(0) as usize;
         let polynomials: Vec<_> = (0..=max_ang_mom).map(|l| polynomials::of_shell(l, spherical)).collect();
@@ -140,7 +152,16 @@ impl BasisSet {
         }
         let (shell_num, prim_num) = (shells.len(), description.exponent.len());
         let (nuclei, ao_factor) = (nucleus_coord.into(), ao_factor.into());
-        Ok(Self { nuclei, shells, shell_num, prim_num, ao_factor, spherical, polynomials })
+        let from_zero = |indices: &[i32]| indices.iter().map(|index| index - base).collect();
+        let given = Arc::new(Given {
+            shell_nucleus: from_zero(description.shell_nucleus),
+            shell_factor: description.shell_factor.into(),
+            prim_shell: from_zero(description.prim_shell),
+            exponent: description.exponent.into(),
+            coefficient: description.coefficient.into(),
+            prim_factor: description.prim_factor.into(),
+        });
+        Ok(Self { nuclei, shells, shell_num, prim_num, ao_factor, spherical, polynomials, given })
     }
 
     /// Gives each shell its power of r.

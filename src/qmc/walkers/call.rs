@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::job::{ENERGY_LEN, Job, Operation};
 use crate::base::error::{Result, error, fail};
+use crate::base::types::{FERRY_JASTROW_ALL, FERRY_JASTROW_EXP};
 use crate::launch::Launch;
 use crate::runtime::{Pointer, Span};
 
@@ -22,14 +23,52 @@ pub(crate) enum Call<'a> {
     SetCoord(Array<'a>),
     GetCoord(Array<'a>),
     GetAccepted(Array<'a>),
-    Copy { source: Array<'a>, base: i64 },
-    LogPsi { log_psi: Array<'a>, sign: Option<Array<'a>> },
+    Copy {
+        source: Array<'a>,
+        base: i64,
+    },
+    LogPsi {
+        log_psi: Array<'a>,
+        sign: Option<Array<'a>>,
+    },
     Gl(Array<'a>),
-    Energy { rotation: Option<Array<'a>>, energy: Array<'a> },
-    Gradient { electron: i64, base: i64, gradient: Array<'a> },
-    Propose { electron: i64, base: i64, coord: Array<'a>, ratio: Array<'a>, gradient: Option<Array<'a>> },
+    Energy {
+        rotation: Option<Array<'a>>,
+        energy: Array<'a>,
+    },
+    Gradient {
+        electron: i64,
+        base: i64,
+        gradient: Array<'a>,
+    },
+    Propose {
+        electron: i64,
+        base: i64,
+        coord: Array<'a>,
+        ratio: Array<'a>,
+        gradient: Option<Array<'a>>,
+    },
     Accept(Array<'a>),
-    Sweep { time_step: f64, sweep_num: usize },
+    Sweep {
+        time_step: f64,
+        sweep_num: usize,
+    },
+    Jastrow {
+        parts: i32,
+        value: Array<'a>,
+    },
+    JastrowGl {
+        parts: i32,
+        gl: Array<'a>,
+    },
+    /// `changes` are those of the value, the gradient and gl.
+    JastrowChange {
+        parts: i32,
+        electron: i64,
+        base: i64,
+        coord: Array<'a>,
+        changes: [Option<Array<'a>>; 3],
+    },
 }
 
 impl Call<'_> {
@@ -87,6 +126,21 @@ impl Call<'_> {
                 }
                 (job.time_step, job.sweep_num) = (time_step, sweep_num);
             }
+            Self::Jastrow { parts, value } => {
+                job.parts = checked_parts(*parts, FERRY_JASTROW_EXP)?;
+                job.output = arrays.output(Some(value), &[walkers])?;
+            }
+            Self::JastrowGl { parts, gl } => {
+                job.parts = checked_parts(*parts, FERRY_JASTROW_EXP)?;
+                job.output = arrays.output(Some(gl), &[walkers, 4, electrons])?;
+            }
+            Self::JastrowChange { parts, electron, base, coord, changes: [value, gradient, gl] } => {
+                (job.parts, job.electron) = (checked_parts(*parts, 0)?, numbered(*electron, *base)?);
+                job.input = arrays.input::<f64>(coord, &[walkers, 3])?;
+                job.output = arrays.output(value.as_ref(), &[walkers])?;
+                job.second_output = arrays.output(gradient.as_ref(), &[walkers, 3])?;
+                job.third_output = arrays.output(gl.as_ref(), &[walkers, 4, electrons])?;
+            }
         }
         Ok(job)
     }
@@ -104,14 +158,29 @@ impl Call<'_> {
             Self::Propose { .. } => Operation::Propose,
             Self::Accept(_) => Operation::Accept,
             Self::Sweep { .. } => Operation::Sweep,
+            Self::Jastrow { .. } => Operation::Jastrow,
+            Self::JastrowGl { .. } => Operation::JastrowGl,
+            Self::JastrowChange { .. } => Operation::JastrowChange,
         }
     }
+}
+
+/// `options` has the other bits that the call takes.
+fn checked_parts(parts: i32, options: i32) -> Result<usize> {
+    if parts & FERRY_JASTROW_ALL == 0 || parts & !(FERRY_JASTROW_ALL | options) != 0 {
+        fail!(
+            FERRY_ERROR_INVALID_ARGUMENT,
+            "parts is {parts}; combine one or more of FERRY_JASTROW_EE, _EN and _EEN{}",
+            if options == 0 { "" } else { ", and perhaps _EXP" }
+        );
+    }
+    Ok(parts as usize)
 }
 
 /// A call's arrays, while they are checked. `extents` are in C's order.
 struct Arrays<'a, 'b> {
     launch: &'a mut Launch<'b>,
-    seen: SmallVec<[(&'static str, Span); 3]>,
+    seen: SmallVec<[(&'static str, Span); 4]>,
 }
 
 impl Arrays<'_, '_> {

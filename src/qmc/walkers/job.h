@@ -12,6 +12,17 @@
 #define OPERATION_PROPOSE 9
 #define OPERATION_ACCEPT 10
 #define OPERATION_SWEEP 11
+#define OPERATION_JASTROW 12
+#define OPERATION_JASTROW_GL 13
+#define OPERATION_JASTROW_CHANGE 14
+
+// The bits that choose parts of log|psi|. The first four are the public FERRY_JASTROW_ constants.
+#define PART_EE 1
+#define PART_EN 2
+#define PART_EEN 4
+#define PART_EXP 8
+#define PART_DETERMINANTS 16
+#define WHOLE_PSI 23
 
 // The energy, and then its parts.
 #define ENERGY_TOTAL 0
@@ -37,11 +48,11 @@ struct Job {
   double *records;
   long walker_num;
   unsigned long first_walker, seed;
-  long operation, is_stale, rebuilds, electron;
+  long operation, parts, is_stale, rebuilds, electron;
   unsigned long earlier;
   long sweep_num, index_base, input_stride;
   double time_step;
   const void *input;
   void *output;
-  double *second_output;
+  double *second_output, *third_output;
 };

@@ -11,6 +11,7 @@ macro_rules! constants {
 }
 constants!(ENERGY_TOTAL ENERGY_KINETIC ENERGY_EE ENERGY_EN ENERGY_NN ENERGY_LOCAL ENERGY_NON_LOCAL ENERGY_LEN);
 constants!(ROTATION_DRAW_BIT SPREAD_DRAW_BIT MAX_UPDATE_RATIO QUADRATURE_POINTS);
+constants!(PART_EE PART_EN PART_EEN PART_EXP PART_DETERMINANTS WHOLE_PSI);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(usize)]
@@ -29,6 +30,9 @@ pub(super) enum Operation {
     Propose = defined(HEADER, "OPERATION_PROPOSE"),
     Accept = defined(HEADER, "OPERATION_ACCEPT"),
     Sweep = defined(HEADER, "OPERATION_SWEEP"),
+    Jastrow = defined(HEADER, "OPERATION_JASTROW"),
+    JastrowGl = defined(HEADER, "OPERATION_JASTROW_GL"),
+    JastrowChange = defined(HEADER, "OPERATION_JASTROW_CHANGE"),
 }
 
 #[apply(shared_struct!)]
@@ -44,6 +48,8 @@ pub(super) struct Job {
     pub(super) first_walker: u64,
     pub(super) seed: u64,
     pub(super) operation: Operation,
+    /// The `PART_` bits. Only the calls on the Jastrow factor have other than `WHOLE_PSI`.
+    pub(super) parts: usize,
     /// 1 if the records have only their coordinates, so that the rest must be evaluated first.
     pub(super) is_stale: usize,
     /// 1 to make the inverses and the sums afresh after the moves.
@@ -61,6 +67,7 @@ pub(super) struct Job {
     pub(super) input: usize,
     pub(super) output: usize,
     pub(super) second_output: usize,
+    pub(super) third_output: usize,
 }
 
 impl Operation {
@@ -78,12 +85,22 @@ impl Operation {
             Self::Propose => "ferry_walkers_propose",
             Self::Accept => "ferry_walkers_accept",
             Self::Sweep => "ferry_walkers_sweep",
+            Self::Jastrow => "ferry_walkers_jastrow",
+            Self::JastrowGl => "ferry_walkers_jastrow_gl",
+            Self::JastrowChange => "ferry_walkers_jastrow_change",
         }
     }
 
     /// Whether it needs more of a record than the head and the coordinates.
     pub(super) fn uses_wave_function(self) -> bool {
         !matches!(self, Self::Adopt | Self::SetCoord | Self::GetCoord | Self::GetAccepted | Self::Copy)
+    }
+}
+
+impl Job {
+    /// Whether it reads what a refresh evaluates. The two-body parts need only the coordinates.
+    pub(super) fn needs_fresh_records(&self) -> bool {
+        self.operation.uses_wave_function() && self.parts & (PART_EEN | PART_DETERMINANTS) != 0
     }
 }
 
@@ -95,4 +112,12 @@ pub(super) fn first_draw(number: u64, electrons: usize, electron: usize) -> u64 
 #[test]
 fn a_gpu_lays_out_the_job_as_rust_does() {
     crate::launch::layout::compare(&format!("struct Model;\n{HEADER}"), &[Job::layout("Job")]).unwrap();
+}
+
+#[test]
+fn the_parts_are_the_public_ones() {
+    use crate::base::types::*;
+    let public = [FERRY_JASTROW_EE, FERRY_JASTROW_EN, FERRY_JASTROW_EEN, FERRY_JASTROW_EXP];
+    assert_eq!(public.map(|part| part as usize), [PART_EE, PART_EN, PART_EEN, PART_EXP]);
+    assert_eq!(WHOLE_PSI, FERRY_JASTROW_ALL as usize | PART_DETERMINANTS);
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 pub(crate) use self::call::{Array, Call};
-use self::job::{Job, Operation};
+use self::job::{Job, Operation, WHOLE_PSI};
 use super::wavefunction::{Tables, WaveFunction};
 use crate::base::error::{Result, error, fail};
 use crate::base::types::{FERRY_SYNC, ferry_stream};
@@ -56,7 +56,7 @@ impl Walkers {
         let (device, tables) = (psi.device, psi.tables());
         let records = allocate_records(&psi, &tables, walker_num)?;
         let kernels = device.gpu.map(|gpu| gpu::Kernels::of(device, gpu)).transpose()?;
-        let common = Job { walker_num, first_walker: first_walker as u64, seed, ..Job::default() };
+        let common = Job { walker_num, first_walker: first_walker as u64, seed, parts: WHOLE_PSI, ..Job::default() };
         let numbers = common.first_walker..common.first_walker + walker_num as u64;
         let coord = Buffer::from_slice(device, &spread::around_nuclei(&psi.molecule, numbers, seed)?)?;
         let (proposed, accepts_since_rebuild, sweeps, energies) = Default::default();
@@ -106,7 +106,7 @@ impl Walkers {
             Operation::Energy => job.earlier = state.energies,
             _ => {}
         }
-        job.is_stale = (state.is_stale && operation.uses_wave_function()).into();
+        job.is_stale = (state.is_stale && job.needs_fresh_records()).into();
         state.last_stream = stream;
         // SAFETY: the caller's promise, and the job has only the launch's arrays.
         unsafe { self.submit(&launch, &state.tables, &state.records, job) }?;

@@ -104,10 +104,10 @@ pub(super) fn add_tables(builder: &mut Builder, jastrow: &Jastrow) -> Result<()>
 
     let equal_pairs: usize = [up, down].iter().map(|spin| spin.electrons * spin.electrons.saturating_sub(1) / 2).sum();
     let of_nuclei: f64 = nuclei.iter().map(|it| asymptote(or_zero(&it.en, 0), &it.en, usable(it.scaling))).sum();
-    let jastrow_constant = -(equal_pairs as f64 * asymptote(equal, ee, kappa_ee)
-        + (up.electrons * down.electrons) as f64 * asymptote(opposite, ee, kappa_ee)
-        + electrons as f64 * of_nuclei);
-    if !jastrow_constant.is_finite() {
+    let ee_constant = -(equal_pairs as f64 * asymptote(equal, ee, kappa_ee)
+        + (up.electrons * down.electrons) as f64 * asymptote(opposite, ee, kappa_ee));
+    let en_constant = -(electrons as f64) * of_nuclei;
+    if !(ee_constant + en_constant).is_finite() {
         fail!(
             FERRY_ERROR_INVALID_ARGUMENT,
             "the Jastrow factor is infinite at a large distance; a[1] and b[1] must not be -kappa"
@@ -128,7 +128,8 @@ pub(super) fn add_tables(builder: &mut Builder, jastrow: &Jastrow) -> Result<()>
         b,
         c,
         same_spin,
-        jastrow_constant,
+        ee_constant,
+        en_constant,
         powers,
         powers_by_electron,
         power_sums,

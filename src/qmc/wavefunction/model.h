@@ -33,6 +33,6 @@ struct Model {
   long electrons, electron_row, nuclei, nucleus_row, ao_num, has_determinants, has_jastrow, aord, bord, cord;
   long record_len, powers, powers_by_electron, power_sums, own_sums, proposal, work, work_row;
   long centres, charges, kappa_en, a, b, c, same_spin, indices, ecp_starts, ecp_terms, ecp_cutoffs;
-  double kappa_ee, jastrow_constant, nuclear_energy;
+  double kappa_ee, ee_constant, en_constant, nuclear_energy;
   SpinModel spins[2];
 };

@@ -123,8 +123,9 @@ pub(crate) struct Model {
     pub(crate) ecp_cutoffs: usize,
 
     pub(crate) kappa_ee: f64,
-    /// What the asymptotes add to J.
-    pub(crate) jastrow_constant: f64,
+    /// What the asymptotes add to the two-body parts of J.
+    pub(crate) ee_constant: f64,
+    pub(crate) en_constant: f64,
     pub(crate) nuclear_energy: f64,
     pub(crate) spins: [SpinModel; 2],
 }

@@ -121,6 +121,9 @@ fn argument(api: &Api, call: &Call, parameter: &Variable, callers_kind: &str) ->
         Some(pointee) if pointee == "c_void" || marks.has("array") => simple("type(c_ptr), value", name.clone()),
         Some(pointee) if parameter.is_output() => output(api, parameter, pointee),
         Some("c_char") => simple("character(*), intent(in)", format!("to_c_string({name})")),
+        Some(pointee) if api.find_struct(pointee).is_some() => {
+            simple(&format!("{}, intent(in)", fortran_type(api, pointee)), name.clone())
+        }
         Some(_) => panic!("{}: mark {name} as an array, or write the wrapper in the template", call.name),
         None if call.is_queue_stream(parameter) => {
             simple("integer(ferry_handle), intent(in)", format!("stream_or_sync({name})"))

@@ -10,6 +10,7 @@ use macro_rules_attribute::apply;
 
 use super::vectors::{get, put, vectorised};
 use crate::backend::cpu::simd::{EXP2_DOUBLE, LINE, Level, Vector, exp2};
+use crate::qmc::walkers::job::{PART_EE, PART_EEN, PART_EN};
 use crate::qmc::wavefunction::Tables;
 use crate::qmc::wavefunction::jastrow::MAX_THREE_BODY_ORDER as MAX_ORDER;
 use crate::qmc::wavefunction::model::{Model, RECORD_HEAD};
@@ -26,12 +27,12 @@ pub(super) enum Partners {
 type Radial<V> = [V; 3];
 
 /// The distances from a point to some particles.
-struct Separation<V> {
-    direction: [V; 3],
+pub(super) struct Separation<V> {
+    pub(super) direction: [V; 3],
     /// 2 / r.
-    spreading: V,
-    kappa: V,
-    g: V,
+    pub(super) spreading: V,
+    pub(super) kappa: V,
+    pub(super) g: V,
 }
 
 /// The number of pairs (k, y) in which both are at least 1, and x may be too.
@@ -47,7 +48,13 @@ pub(super) fn weights_len(model: &Model) -> usize {
 impl<V: Vector> Separation<V> {
     /// The particles' coordinates are three rows that start at `at`. With `C` = 1 it has no direction.
     #[inline(always)]
-    fn new<const C: usize>(point: [f64; 3], coordinates: &[f64], at: usize, stride: usize, kappa: V) -> Self {
+    pub(super) fn new<const C: usize>(
+        point: [f64; 3],
+        coordinates: &[f64],
+        at: usize,
+        stride: usize,
+        kappa: V,
+    ) -> Self {
         // The offset keeps the direction finite at a distance of 0.
         let (mut direction, mut r2) = ([V::splat(0.0); 3], V::splat(1e-300));
         for axis in 0..3 {
@@ -72,7 +79,14 @@ impl<V: Vector> Separation<V> {
     /// The two-body function of f = (1 - g) / kappa. `weights(p)` is at `at + p * stride`, or is one number for all lanes
     /// if `stride` is 0. `first` takes the place of `weights(0)`.
     #[inline(always)]
-    fn two_body<const C: usize>(&self, range: V, first: V, weights: &[f64], stride: usize, order: usize) -> Radial<V> {
+    pub(super) fn two_body<const C: usize>(
+        &self,
+        range: V,
+        first: V,
+        weights: &[f64],
+        stride: usize,
+        order: usize,
+    ) -> Radial<V> {
         #[inline(always)]
         fn weight<V: Vector>(weights: &[f64], stride: usize, power: usize) -> V {
             if stride == 0 { V::splat(weights[power]) } else { get(weights, power * stride) }
@@ -119,17 +133,19 @@ fn add_product<V: Vector, const N: usize>(sums: &mut [V; N], factor: V, terms: [
     }
 }
 
-/// The sum of the terms that have `electron`, if it were at `point`: the first `C` of its value, gradient and Laplacian.
+/// The sum of the terms that have an electron, if it were `placed` at a point: the first `C` of its value, gradient and Laplacian.
+/// `parts` has the `PART_` bits.
 #[apply(vectorised!)]
 pub(super) fn terms<'a, V, const C: usize>(
     level: Level,
     tables: &'a Tables,
     record: &'a [f64],
-    electron: usize,
-    point: [f64; 3],
+    placed: (usize, [f64; 3]),
     partners: Partners,
+    parts: usize,
     weights: &'a mut [f64],
 ) -> [f64; C] {
+    let ((electron, point), cord) = (placed, if parts & PART_EEN == 0 { 0 } else { tables.model.cord });
     let mut terms = Terms::<V, C> {
         model: &tables.model,
         reals: &tables.reals,
@@ -137,10 +153,17 @@ pub(super) fn terms<'a, V, const C: usize>(
         electron,
         point,
         partners,
+        parts,
+        cord,
         sums: [V::splat(0.0); C],
     };
-    let without_partner = terms.add_nuclei(weights);
-    terms.add_electrons(weights, &without_partner);
+    let mut without_partner = [[0.0; C]; MAX_ORDER - 1];
+    if cord > 0 || parts & PART_EN != 0 {
+        without_partner = terms.add_nuclei(weights);
+    }
+    if cord > 0 || parts & PART_EE != 0 {
+        terms.add_electrons(weights, &without_partner);
+    }
     let mut totals = [0.0; C];
     for (total, sum) in totals.iter_mut().zip(terms.sums) {
         *total = sum.total();
@@ -155,6 +178,9 @@ struct Terms<'a, V, const C: usize> {
     electron: usize,
     point: [f64; 3],
     partners: Partners,
+    parts: usize,
+    /// It is 0 if the three-body part is left out.
+    cord: usize,
     sums: [V; C],
 }
 
@@ -163,7 +189,7 @@ impl<V: Vector, const C: usize> Terms<'_, V, C> {
     /// returns those for y = 0, summed over the nuclei, for each k from 1 on.
     #[inline(always)]
     fn add_nuclei(&mut self, weights: &mut [f64]) -> [[f64; C]; MAX_ORDER - 1] {
-        let (&Model { nuclei, nucleus_row: row, cord, .. }, model, reals) = (self.model, self.model, self.reals);
+        let (model @ &Model { nuclei, nucleus_row: row, .. }, reals, cord) = (self.model, self.reals, self.cord);
         let (zero, one) = (V::splat(0.0), V::splat(1.0));
         let share = V::splat(if self.partners == Partners::All { 1.0 } else { 0.5 });
         let mut without_partner = [[zero; C]; MAX_ORDER - 1];
@@ -171,7 +197,10 @@ impl<V: Vector, const C: usize> Terms<'_, V, C> {
             let apart =
                 Separation::<V>::new::<C>(self.point, reals, model.centres + at, row, get(reals, model.kappa_en + at));
             let a = &reals[model.a + at..];
-            let mut radial = apart.two_body::<C>(one.divide(apart.kappa), get(a, 0), a, row, model.aord);
+            let mut radial = [zero; 3];
+            if self.parts & PART_EN != 0 {
+                radial = apart.two_body::<C>(one.divide(apart.kappa), get(a, 0), a, row, model.aord);
+            }
             if cord > 0 {
                 let (mut powers, mut power) = ([[zero; 3]; MAX_ORDER], one);
                 for (x, entry) in powers.iter_mut().enumerate().skip(1) {
@@ -215,15 +244,17 @@ impl<V: Vector, const C: usize> Terms<'_, V, C> {
 
     #[inline(always)]
     fn add_electrons(&mut self, weights: &[f64], without_partner: &[[f64; C]; MAX_ORDER - 1]) {
-        let (&Model { electron_row: row, cord, .. }, model, reals, record) =
-            (self.model, self.model, self.reals, self.record);
+        let Self { model, reals, record, cord, .. } = *self;
+        let row = model.electron_row;
         let (kappa, range, one) = (V::splat(model.kappa_ee), V::splat(1.0 / model.kappa_ee), V::splat(1.0));
         let first_weights = model.same_spin + model.spin_of(self.electron).0 * row;
         let end = if self.partners == Partners::All { model.electrons } else { self.electron };
         for at in (0..end).step_by(V::LANES) {
             let apart = Separation::new::<C>(self.point, record, RECORD_HEAD + at, row, kappa);
-            let mut radial =
-                apart.two_body::<C>(range, get(reals, first_weights + at), &reals[model.b..], 0, model.bord);
+            let mut radial = [V::splat(0.0); 3];
+            if self.parts & PART_EE != 0 {
+                radial = apart.two_body::<C>(range, get(reals, first_weights + at), &reals[model.b..], 0, model.bord);
+            }
             let mut own = [V::splat(0.0); C];
             if cord > 0 {
                 let powers = &record[model.powers + at..];

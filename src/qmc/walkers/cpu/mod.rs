@@ -3,6 +3,7 @@
 mod determinants;
 mod energy;
 mod jastrow;
+mod jastrow_change;
 mod matrices;
 mod sampling;
 mod vectors;
@@ -14,8 +15,8 @@ use once_cell::sync::OnceCell;
 
 use self::energy::{BATCH_POINTS, Quadrature, Rotation};
 use self::sampling::{Draws, Started};
-use self::walker::Walker;
-use super::job::{ENERGY_LEN, Job, Operation, ROTATION_DRAW_BIT, first_draw};
+use self::walker::{Present, Walker};
+use super::job::{ENERGY_LEN, Job, Operation, PART_EXP, ROTATION_DRAW_BIT, first_draw};
 use crate::backend::cpu::simd::{Aligned, LINE};
 use crate::base::error::{Result, try_filled};
 use crate::base::per_thread::PerThread;
@@ -74,7 +75,8 @@ impl CpuKernel<Job> for Tables {
                 copy(rows_mut(job.records, &all, model.record_len), rows(job.input, &all, 1), job.index_base)
             };
         }
-        let (weights_len, failure) = (jastrow::weights_len(model), OnceCell::new());
+        let (weights_len, failure) =
+            (jastrow::weights_len(model).max(jastrow_change::weights_len(model)), OnceCell::new());
         let scratch_len = weights_len + BATCH_POINTS.max(5 * GROUP) * model.work_row + LINE;
         share_from(&SCRATCH, job.walker_num.div_ceil(GROUP), scratch_len, |tasks, scratch| {
             let (weights, mos) = scratch.split_at_mut(weights_len);
@@ -98,10 +100,8 @@ impl Group<'_> {
     #[inline]
     fn member(&mut self, member: usize) -> (Walker<'_>, &mut [f64]) {
         let len = self.tables.model.record_len;
-        (
-            Walker { tables: self.tables, record: &mut self.records[member * len..][..len], weights: self.weights },
-            self.mos,
-        )
+        let record = &mut self.records[member * len..][..len];
+        (Walker { tables: self.tables, record, weights: self.weights, parts: self.job.parts }, self.mos)
     }
 
     fn draws(&self, member: usize, first: u64) -> Draws {
@@ -126,7 +126,17 @@ impl Group<'_> {
                 Operation::LogPsi => {
                     self.log_psi(rows_mut(job.output, walkers, 1), rows_mut(job.second_output, walkers, 1))
                 }
-                Operation::Gl => self.gl(rows_mut(job.output, walkers, 4 * electrons)),
+                Operation::Jastrow => self.fill(rows_mut(job.output, walkers, 1), |walker| {
+                    let value = walker.log_psi().0;
+                    if job.parts & PART_EXP == 0 { value } else { value.exp() }
+                }),
+                Operation::Gl | Operation::JastrowGl => self.gl(rows_mut(job.output, walkers, 4 * electrons)),
+                Operation::JastrowChange => self.jastrow_change(
+                    rows(job.input, walkers, 1),
+                    rows_mut(job.output, walkers, 1),
+                    rows_mut(job.second_output, walkers, 1),
+                    rows_mut(job.third_output, walkers, 4 * electrons),
+                ),
                 Operation::Energy => {
                     self.local_energy(rows(job.input, &(0..1), 1).first(), rows_mut(job.output, walkers, 1))?
                 }
@@ -182,11 +192,28 @@ impl Group<'_> {
         let electrons = self.tables.model.electrons;
         for (member, gl) in gl.chunks_mut(4 * electrons).enumerate() {
             let mut walker = self.member(member).0;
+            let exponential = (walker.parts & PART_EXP != 0).then(|| walker.log_psi().0.exp());
             for electron in 0..electrons {
-                let present = walker.present::<5>(electron);
-                let values = present.gradient.into_iter().chain([present.laplacian]);
-                gl.chunks_mut(electrons).zip(values).for_each(|(row, value)| row[electron] = value);
+                let Present { gradient: [x, y, z], laplacian, .. } = walker.present::<5>(electron);
+                let values = exponential.map_or([x, y, z, laplacian], |factor| {
+                    [x, y, z, laplacian + x * x + y * y + z * z].map(|value| factor * value)
+                });
+                (0..4).for_each(|row| gl[row * electrons + electron] = values[row]);
             }
+        }
+    }
+
+    fn jastrow_change(&mut self, points: &[[f64; 3]], values: &mut [f64], gradients: &mut [[f64; 3]], gl: &mut [f64]) {
+        let (electron, mut gl) = (self.job.electron, gl.chunks_mut(4 * self.tables.model.electrons));
+        for (member, &point) in points.iter().enumerate() {
+            let (mut walker, gradient) = (self.member(member).0, gradients.get_mut(member));
+            let [value, x, y, z, _] = match gl.next() {
+                Some(gl) => walker.change_with_gl(electron, point, gl),
+                None if gradient.is_some() => walker.change::<4>(electron, point),
+                None => walker.change::<1>(electron, point),
+            };
+            values.get_mut(member).into_iter().for_each(|to| *to = value);
+            gradient.into_iter().for_each(|to| *to = [x, y, z]);
         }
     }
 

@@ -4,6 +4,7 @@ use super::determinants::Spin;
 use super::jastrow::{self, Partners};
 use super::position;
 use crate::base::error::Result;
+use crate::qmc::walkers::job::{PART_DETERMINANTS, PART_EE, PART_EN};
 use crate::qmc::wavefunction::Tables;
 use crate::qmc::wavefunction::model::*;
 
@@ -12,6 +13,8 @@ pub(super) struct Walker<'a> {
     pub(super) record: &'a mut [f64],
     /// Scratch memory for the Jastrow factor.
     pub(super) weights: &'a mut [f64],
+    /// The `PART_` bits of what its value and its derivatives include.
+    pub(super) parts: usize,
 }
 
 /// An electron where it is now.
@@ -42,10 +45,15 @@ impl Walker<'_> {
 
     #[inline]
     pub(super) fn jastrow<const C: usize>(&mut self, electron: usize, point: [f64; 3], partners: Partners) -> [f64; C] {
-        match self.tables.model.has_jastrow {
+        let Self { tables, parts, .. } = *self;
+        match tables.model.has_jastrow {
             0 => [0.0; C],
-            _ => jastrow::terms(self.tables.level, self.tables, self.record, electron, point, partners, self.weights),
+            _ => jastrow::terms(tables.level, tables, self.record, (electron, point), partners, parts, self.weights),
         }
+    }
+
+    fn includes_determinants(&self) -> bool {
+        self.tables.model.has_determinants == 1 && self.parts & PART_DETERMINANTS != 0
     }
 
     /// Evaluates everything from the coordinates. `mos` is scratch memory for the MOs of at least one point.
@@ -104,13 +112,14 @@ impl Walker<'_> {
     /// log|psi| and the sign.
     pub(super) fn log_psi(&mut self) -> (f64, f64) {
         let model = &self.tables.model;
-        let (mut log, mut sign) = (model.jastrow_constant, 1.0);
+        let included = |part: usize, constant: f64| if self.parts & part == 0 { 0.0 } else { constant };
+        let (mut log, mut sign) = (included(PART_EE, model.ee_constant) + included(PART_EN, model.en_constant), 1.0);
         for electron in 0..model.electrons {
             let point = self.position(electron);
             // The product keeps a NaN that no term has.
             log += self.jastrow::<1>(electron, point, Partners::Earlier)[0] + 0.0 * point.iter().sum::<f64>();
         }
-        if model.has_determinants == 1 {
+        if self.includes_determinants() {
             for spin in &model.spins {
                 (log, sign) = (log + self.record[spin.state + STATE_LOG], sign * self.record[spin.state + STATE_SIGN]);
             }
@@ -128,7 +137,7 @@ impl Walker<'_> {
     pub(super) fn present<const C: usize>(&mut self, electron: usize) -> Present {
         let (model, mut sums) = (&self.tables.model, [0.0; 5]);
         sums[..C].copy_from_slice(&self.jastrow::<C>(electron, self.position(electron), Partners::All));
-        if model.has_determinants == 1 {
+        if self.includes_determinants() {
             let (spin, index) = model.spin_of(electron);
             let values = model.spins[spin].values + index * 5 * model.spins[spin].row;
             let mut determinants = self.spin(spin);

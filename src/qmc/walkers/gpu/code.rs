@@ -28,6 +28,7 @@ const SOURCE: Builtin = Builtin {
         ("data.h", include_str!("device/data.h")),
         ("determinants.h", include_str!("device/determinants.h")),
         ("jastrow.h", include_str!("device/jastrow.h")),
+        ("jastrow_change.h", include_str!("device/jastrow_change.h")),
         ("moves.h", include_str!("device/moves.h")),
         ("energy.h", include_str!("device/energy.h")),
     ],
@@ -98,6 +99,7 @@ kernels! {
     energy_total = "ferry_walkers_energy_total",
     log_parts = "ferry_walkers_log_parts",
     log_total = "ferry_walkers_log_total",
+    jastrow_change = "ferry_walkers_jastrow_change",
 }
 
 #[test]

@@ -4,7 +4,7 @@ mod code;
 
 pub(super) use self::code::Kernels;
 use self::code::{MAX_SUMS, MAX_THREADS, Stage, Step};
-use super::job::{ENERGY_LEN, Job, Operation};
+use super::job::{ENERGY_LEN, Job, Operation, PART_EXP};
 use crate::base::error::Result;
 use crate::launch::{Function, GpuKernel, Grid, VendorStream, parameter};
 use crate::qmc::wavefunction::Tables;
@@ -60,7 +60,9 @@ impl Evaluator<'_> {
         let (mut points, mut orbitals_bytes) = (walkers, 0);
         let mut values = match job.operation {
             Operation::Copy => walkers * slice_len(job, model),
-            Operation::LogPsi | Operation::Energy => walkers * model.electrons * ENERGY_LEN,
+            Operation::LogPsi | Operation::Energy | Operation::Jastrow | Operation::JastrowGl => {
+                walkers * model.electrons * ENERGY_LEN
+            }
             _ if job.operation.uses_wave_function() => 0,
             _ => return Scratch::default(),
         };
@@ -103,10 +105,12 @@ impl Launches<'_> {
                 self.for_walkers(&kernels.data, common)
             }
             Operation::Copy => self.copy(),
-            Operation::LogPsi => {
-                self.launch(&kernels.log_parts, electrons, common)?;
-                self.for_walkers(&kernels.log_total, common)
+            Operation::LogPsi | Operation::Jastrow => self.logarithm(),
+            Operation::JastrowGl => {
+                self.launch(&kernels.derivatives, electrons, common)?;
+                if job.parts & PART_EXP == 0 { Ok(()) } else { self.logarithm() }
             }
+            Operation::JastrowChange => self.for_walkers(&kernels.jastrow_change, common),
             Operation::Gl => self.with_slopes(&kernels.derivatives, 0, electrons),
             Operation::Gradient => self.with_slopes(&kernels.derivatives, job.electron, 1),
             Operation::Energy => {
@@ -123,6 +127,11 @@ impl Launches<'_> {
             }
             Operation::Sweep => (0..job.sweep_num as u64).try_for_each(|sweep| self.sweep(job.earlier + sweep)),
         }
+    }
+
+    fn logarithm(&self) -> Result<()> {
+        self.launch(&self.kernels.log_parts, self.tables.model.electrons, self.common)?;
+        self.for_walkers(&self.kernels.log_total, self.common)
     }
 
     /// Evaluates everything from the coordinates.

@@ -2,8 +2,8 @@
 #include "cusp.h"
 
 extern "C" __global__ void __launch_bounds__(256)
-    ferry_correct_cusps(const double *table, const double *coord, double *out, long points, long point_stride, long axis_stride,
-                        long mo_num, long rows) {
+    ferry_correct_cusps(const double *table, const double *coord, double *out, long points, long point_stride,
+                        long axis_stride, long mo_num, long rows) {
   for (long at = blockIdx.x * 256L + threadIdx.x; at < points * mo_num; at += gridDim.x * 256L) {
     const long point = at / mo_num, mo = at % mo_num;
     const double *position = coord + point * point_stride;

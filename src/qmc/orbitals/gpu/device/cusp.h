@@ -4,7 +4,8 @@
 
 // What the correction adds to one MO at a point: its value, and with C = 5 its gradient and Laplacian.
 template <int C>
-__device__ inline void cusp_change(const double *table, long mo_num, long mo, double x, double y, double z, double (&change)[C]) {
+__device__ inline void cusp_change(const double *table, long mo_num, long mo, double x, double y, double z,
+                                   double (&change)[C]) {
 #pragma unroll
   for (int c = 0; c < C; c++) change[c] = 0;
   for (int nucleus = 0; nucleus < (int)table[0]; nucleus++) {

@@ -22,7 +22,9 @@ BLOCK_FUNCTION Point operator*(double factor, Point a) { return {factor * a.x, f
 BLOCK_FUNCTION double dot(Point a, Point b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 BLOCK_FUNCTION double along(Point a, int axis) { return axis == 0 ? a.x : axis == 1 ? a.y : a.z; }
 BLOCK_FUNCTION Point load_point(const double *at, long stride = 1) { return {at[0], at[stride], at[2 * stride]}; }
-BLOCK_FUNCTION void store_point(double *at, Point a, long stride = 1) { at[0] = a.x, at[stride] = a.y, at[2 * stride] = a.z; }
+BLOCK_FUNCTION void store_point(double *at, Point a, long stride = 1) {
+  at[0] = a.x, at[stride] = a.y, at[2 * stride] = a.z;
+}
 
 struct Walker {
   const Model &model;
@@ -32,11 +34,22 @@ struct Walker {
   // A function may use all of it, and keeps nothing there.
   double *shared;
   int shared_len;
+  // The PART_ bits of what its value and its derivatives include. In most kernels it is a constant.
+  int parts;
 };
 
 // The walker of this block.
 BLOCK_FUNCTION Walker own_walker(const Job &job, const Step &step, double *shared) {
-  return {*job.model, job.reals, job.integers, job.records + blockIdx.x * job.model->record_len, shared, (int)step.shared_len};
+  return {*job.model,           job.reals, job.integers, job.records + blockIdx.x * job.model->record_len, shared,
+          (int)step.shared_len, WHOLE_PSI};
+}
+
+BLOCK_FUNCTION Walker with_parts(const Walker &walker, const Job &job) {
+  return {walker.model, walker.reals, walker.integers, walker.record, walker.shared, walker.shared_len, (int)job.parts};
+}
+
+BLOCK_FUNCTION bool includes_determinants(const Walker &walker) {
+  return walker.model.has_determinants && (walker.parts & PART_DETERMINANTS);
 }
 
 BLOCK_FUNCTION Point position(const Walker &walker, int electron) {

@@ -28,13 +28,17 @@ BLOCK_FUNCTION void transfer(const Walker &walker, const Job &job) {
   const long first = blockIdx.x * model.electrons;
   switch (job.operation) {
     case OPERATION_ADOPT:
-      FOR_THREADS(at, RECORD_HEAD + 3 * model.electron_row) walker.record[at] = input ? input[blockIdx.x * job.input_stride + at] : 0;
+      FOR_THREADS(at, RECORD_HEAD + 3 * model.electron_row)
+        walker.record[at] = input ? input[blockIdx.x * job.input_stride + at] : 0;
       break;
     case OPERATION_SET_COORD:
-      FOR_THREADS(electron, model.electrons) store_point(walker.record + RECORD_HEAD + electron, load_point(input + 3 * (first + electron)), model.electron_row);
+      FOR_THREADS(electron, model.electrons)
+        store_point(walker.record + RECORD_HEAD + electron, load_point(input + 3 * (first + electron)),
+                    model.electron_row);
       break;
     case OPERATION_GET_COORD:
-      FOR_THREADS(electron, model.electrons) store_point((double *)job.output + 3 * (first + electron), position(walker, electron));
+      FOR_THREADS(electron, model.electrons)
+        store_point((double *)job.output + 3 * (first + electron), position(walker, electron));
       break;
     case OPERATION_GET_ACCEPTED:
       if (THREAD == 0) ((long *)job.output)[blockIdx.x] = (long)walker.record[0];

@@ -22,7 +22,9 @@ BLOCK_FUNCTION void update_strings(const Walker &walker, int spin) {
     ROLLED for (int at = 0; at < rank * rank; at++) matrix[at] = record[own.table + holes[at / rank] * own.virtuals + particles[at % rank]];
     record[own.ratios + string] = adjugate(matrix, rank);
   }
-  if (THREAD == 0) record[own.state + STATE_HAS_SLOPES] = record[other.state + STATE_HAS_SLOPES] = record[other.state + STATE_HAS_WEIGHTS] = 0;
+  if (THREAD == 0)
+    record[own.state + STATE_HAS_SLOPES] = record[other.state + STATE_HAS_SLOPES] =
+        record[other.state + STATE_HAS_WEIGHTS] = 0;
   __syncthreads();
 }
 
@@ -122,7 +124,8 @@ BLOCK_FUNCTION bool is_on_node(const Walker &walker, const SpinModel &own) {
 
 // Adds this thread's part of an electron's effective row times each of C rows of MOs.
 template <int C>
-BLOCK_FUNCTION void add_ratios(const Walker &walker, const SpinModel &own, int index, const double *rows, long stride, double *sums) {
+BLOCK_FUNCTION void add_ratios(const Walker &walker, const SpinModel &own, int index, const double *rows, long stride,
+                               double *sums) {
   FOR_THREADS(mo, own.electrons + own.virtuals) {
     const double weight = walker.record[own.effective + index * own.row + mo];
     UNROLLED for (int row = 0; row < C; row++) sums[row] += weight * rows[row * stride + mo];

@@ -30,7 +30,8 @@ BLOCK_FUNCTION Rotation of_quaternion(double w, double x, double y, double z) {
 
 // A vertex of the icosahedron. Its sides are 1 and the golden ratio, scaled so that their squares add up to 1.
 BLOCK_FUNCTION Point direction(const Rotation &rotation, int vertex) {
-  const double low = vertex & 1 ? -0.5257311121191336 : 0.5257311121191336, high = vertex & 2 ? -0.8506508083520399 : 0.8506508083520399;
+  const double low = vertex & 1 ? -0.5257311121191336 : 0.5257311121191336,
+               high = vertex & 2 ? -0.8506508083520399 : 0.8506508083520399;
   const Point plain = vertex < 4 ? Point{0, low, high} : vertex < 8 ? Point{high, 0, low} : Point{low, high, 0};
   return {dot(rotation.x, plain), dot(rotation.y, plain), dot(rotation.z, plain)};
 }
@@ -80,7 +81,8 @@ BLOCK_FUNCTION double integrate(const Walker &walker, int electron, const Quadra
   const Model &model = walker.model;
   if (!model.has_determinants) return THREAD < QUADRATURE_POINTS ? quadrature.factors[THREAD] : 0;
   const SpinModel &own = model.spins[spin_of(model, electron)];
-  const double *table = walker.reals + own.aos, *effective = walker.record + own.effective + (electron - own.first) * own.row;
+  const double *table = walker.reals + own.aos,
+               *effective = walker.record + own.effective + (electron - own.first) * own.row;
   const int orbitals = own.electrons + own.virtuals;
   double sum = 0;
   FOR_THREADS(ao, model.ao_num) {
@@ -107,12 +109,15 @@ BLOCK_FUNCTION void orient(const Walker &walker, const Job &job, int electron, R
   const double *given = (const double *)job.input;
   double parts[4];
   draw_normals(walker, job, 1ul << ROTATION_DRAW_BIT | first_draw(walker.model, job.earlier, electron), parts);
-  if (THREAD == 0) rotation = given ? Rotation{load_point(given), load_point(given + 3), load_point(given + 6)} : of_quaternion(parts[0], parts[1], parts[2], parts[3]);
+  if (THREAD == 0)
+    rotation = given ? Rotation{load_point(given), load_point(given + 3), load_point(given + 6)}
+                     : of_quaternion(parts[0], parts[1], parts[2], parts[3]);
   __syncthreads();
 }
 
 // This thread's part of an electron's non-local energy. `present` comes first, and gives `old_jastrow`.
-BLOCK_FUNCTION double non_local_energy(const Walker &walker, const Job &job, int electron, double old_jastrow, Quadrature &quadrature) {
+BLOCK_FUNCTION double non_local_energy(const Walker &walker, const Job &job, int electron, double old_jastrow,
+                                       Quadrature &quadrature) {
   double energy = 0;
   bool is_oriented = false;
   ROLLED for (int nucleus = 0; nucleus < walker.model.nuclei; nucleus++) {
@@ -124,7 +129,8 @@ BLOCK_FUNCTION double non_local_energy(const Walker &walker, const Job &job, int
     if (THREAD < QUADRATURE_POINTS) {
       const Point outwards = direction(quadrature.rotation, THREAD);
       quadrature.points[THREAD] = centre(walker, nucleus) + r * outwards;
-      quadrature.factors[THREAD] = potential(walker, nucleus, false, r, r > 0 ? dot(outwards, offset) / r : 0) / QUADRATURE_POINTS;
+      quadrature.factors[THREAD] =
+          potential(walker, nucleus, false, r, r > 0 ? dot(outwards, offset) / r : 0) / QUADRATURE_POINTS;
     }
     __syncthreads();
     ROLLED for (int first = 0; first < QUADRATURE_POINTS && walker.model.has_jastrow; first += POINTS_TOGETHER) {
@@ -135,7 +141,8 @@ BLOCK_FUNCTION double non_local_energy(const Walker &walker, const Job &job, int
         if (THREAD == 0) quadrature.exponents[first + point] = sums[point];
     }
     __syncthreads();
-    if (THREAD < QUADRATURE_POINTS && walker.model.has_jastrow) quadrature.factors[THREAD] *= exp(quadrature.exponents[THREAD] - old_jastrow);
+    if (THREAD < QUADRATURE_POINTS && walker.model.has_jastrow)
+      quadrature.factors[THREAD] *= exp(quadrature.exponents[THREAD] - old_jastrow);
     __syncthreads();
     energy += integrate(walker, electron, quadrature, centre(walker, nucleus), r);
     __syncthreads();
@@ -144,7 +151,8 @@ BLOCK_FUNCTION double non_local_energy(const Walker &walker, const Job &job, int
 }
 
 // Writes an electron's parts, in the order of a walker's energies. It leaves out the total and the nuclei's repulsion.
-BLOCK_FUNCTION void electron_energy(const Walker &walker, const Job &job, int electron, const Present &now, Quadrature &quadrature, double *parts) {
+BLOCK_FUNCTION void electron_energy(const Walker &walker, const Job &job, int electron, const Present &now,
+                                    Quadrature &quadrature, double *parts) {
   const Model &model = walker.model;
   if (THREAD == 0) parts[ENERGY_KINETIC] = -(now.laplacian + dot(now.gradient, now.gradient)) / 2;
   double sums[4] = {non_local_energy(walker, job, electron, now.jastrow, quadrature), 0, 0, 0};
@@ -152,10 +160,13 @@ BLOCK_FUNCTION void electron_energy(const Walker &walker, const Job &job, int el
   FOR_THREADS(other, electron) sums[1] += rsqrt(dot(point - position(walker, other), point - position(walker, other)));
   FOR_THREADS(nucleus, model.nuclei) {
     const Point offset = point - centre(walker, nucleus);
-    const double r = sqrt(dot(offset, offset)), charge = walker.reals[model.charges + nucleus], *cutoffs = walker.reals + model.ecp_cutoffs + 2 * nucleus;
+    const double r = sqrt(dot(offset, offset)), charge = walker.reals[model.charges + nucleus],
+                 *cutoffs = walker.reals + model.ecp_cutoffs + 2 * nucleus;
     if (charge != 0) sums[2] -= charge / r;
     if (r < cutoffs[0] || r < cutoffs[1]) sums[3] += potential(walker, nucleus, true, r, 0);
   }
   block_sum(walker, sums);
-  if (THREAD == 0) parts[ENERGY_NON_LOCAL] = sums[0], parts[ENERGY_EE] = sums[1], parts[ENERGY_EN] = sums[2], parts[ENERGY_LOCAL] = sums[3];
+  if (THREAD == 0)
+    parts[ENERGY_NON_LOCAL] = sums[0], parts[ENERGY_EE] = sums[1], parts[ENERGY_EN] = sums[2],
+    parts[ENERGY_LOCAL] = sums[3];
 }

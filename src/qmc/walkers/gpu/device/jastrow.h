@@ -22,7 +22,8 @@ BLOCK_FUNCTION Separation separation(Point offset, double kappa) {
 }
 
 // The two-body function of f = (1 - g) `range`. `first` takes the place of the first weight.
-BLOCK_FUNCTION Radial two_body(const Separation &apart, double range, double first, const double *weights, long stride, int order) {
+BLOCK_FUNCTION Radial two_body(const Separation &apart, double range, double first, const double *weights, long stride,
+                               int order) {
   const double f = (1 - apart.g) * range;
   double value = 0, slope = 0, bend = 0;
   ROLLED for (int power = order; power >= 0; power--) {
@@ -42,7 +43,8 @@ struct PowerSum {
     value += term, first_moment += exponent * term, second_moment += exponent * exponent * term;
   }
   __device__ __forceinline__ Radial radial(const Separation &apart) const {
-    return {value, -apart.kappa * first_moment, apart.kappa * (apart.kappa * second_moment - apart.spreading * first_moment)};
+    return {value, -apart.kappa * first_moment,
+            apart.kappa * (apart.kappa * second_moment - apart.spreading * first_moment)};
   }
 };
 
@@ -50,21 +52,27 @@ BLOCK_FUNCTION double component(const Separation &apart, const Radial &radial, i
   return index == 0 ? radial.value : index == 4 ? radial.laplacian : radial.slope * along(apart.direction, index - 1);
 }
 
+// It is 0 if the three-body part is left out.
+BLOCK_FUNCTION int three_body_order(const Walker &walker) { return walker.parts & PART_EEN ? walker.model.cord : 0; }
+
 // The nuclei whose weights are in shared memory, as [k from 1][y][nucleus][column].
 struct Chunk {
   int first, count;
 };
 
 template <int C, int P>
-BLOCK_FUNCTION void add_nuclei(const Walker &walker, Chunk chunk, int electron, const Point *points, double share, double (&sums)[C * P]) {
+BLOCK_FUNCTION void add_nuclei(const Walker &walker, Chunk chunk, int electron, const Point *points, double share,
+                               double (&sums)[C * P]) {
   const Model &model = walker.model;
-  const int cord = model.cord, row = model.nucleus_row;
+  const int cord = three_body_order(walker), row = model.nucleus_row;
   double of_nuclei[C] = {0};
   FOR_THREADS(item, chunk.count * P) {
     const int nucleus = chunk.first + item / P;
-    const Separation apart = separation<C>(points[item % P] - centre(walker, nucleus), walker.reals[model.kappa_en + nucleus]);
+    const Separation apart =
+        separation<C>(points[item % P] - centre(walker, nucleus), walker.reals[model.kappa_en + nucleus]);
     const double *a = walker.reals + model.a + nucleus;
-    const Radial pair = two_body(apart, 1 / apart.kappa, a[0], a, row, model.aord);
+    const Radial pair =
+        walker.parts & PART_EN ? two_body(apart, 1 / apart.kappa, a[0], a, row, model.aord) : Radial{0, 0, 0};
 
     const double own = cord > 0 ? walker.record[model.powers_by_electron + (long)electron * row + nucleus] : 0;
     double own_power = 1, *weight = walker.shared + item * C;
@@ -116,16 +124,18 @@ BLOCK_FUNCTION void contract(const double *weights, int nuclei, const double *po
 
 // The terms that have no nucleus are added with the first chunk.
 template <int C, int P>
-BLOCK_FUNCTION void add_electrons(const Walker &walker, Chunk chunk, int electron, const Point *points, int end, double (&sums)[C * P]) {
+BLOCK_FUNCTION void add_electrons(const Walker &walker, Chunk chunk, int electron, const Point *points, int end,
+                                  double (&sums)[C * P]) {
   const Model &model = walker.model;
-  const int cord = model.cord, row = model.electron_row;
+  const int cord = three_body_order(walker), row = model.electron_row;
   FOR_THREADS(other, end) {
     if (other == electron) continue;
     Separation apart[P];
     double power[P];
     UNROLLED for (int p = 0; p < P; p++) apart[p] = separation<C>(points[p] - position(walker, other), model.kappa_ee), power[p] = 1;
-    if (chunk.first == 0) {
-      const double first = walker.reals[model.same_spin + spin_of(model, electron) * row + other], range = 1 / model.kappa_ee;
+    if (chunk.first == 0 && (walker.parts & PART_EE)) {
+      const double first = walker.reals[model.same_spin + spin_of(model, electron) * row + other],
+                   range = 1 / model.kappa_ee;
       UNROLLED for (int p = 0; p < P; p++) {
         const Radial pair = two_body(apart[p], range, first, walker.reals + model.b, 1, model.bord);
         UNROLLED for (int index = 0; index < C; index++) sums[p * C + index] += component(apart[p], pair, index);
@@ -165,10 +175,11 @@ BLOCK_FUNCTION void add_electrons(const Walker &walker, Chunk chunk, int electro
 // Adds this thread's part of the terms that have `electron`, if it were at each of the points. The caller sums over the block.
 // With `only_earlier`, it is paired with the electrons before it, so that a sum over all electrons has each term once.
 template <int C, int P>
-BLOCK_FUNCTION void add_jastrow(const Walker &walker, int electron, const Point *points, bool only_earlier, double (&sums)[C * P]) {
+BLOCK_FUNCTION void add_jastrow(const Walker &walker, int electron, const Point *points, bool only_earlier,
+                                double (&sums)[C * P]) {
   const Model &model = walker.model;
   if (!model.has_jastrow) return;
-  const int nuclei = model.nuclei, cord = model.cord;
+  const int nuclei = model.nuclei, cord = three_body_order(walker);
   const int most = cord > 0 ? walker.shared_len / (cord * (cord - 1) / 2 * C * P) : nuclei;
   ROLLED for (int first = 0; first < nuclei; first += most) {
     const Chunk chunk = {first, nuclei - first < most ? nuclei - first : most};

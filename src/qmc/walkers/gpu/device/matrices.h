@@ -55,7 +55,8 @@ BLOCK_FUNCTION Determinant invert(double *matrix, int size, long stride, double 
 
 // Updates a transposed inverse for a matrix whose row `index` becomes `values`, by Sherman and Morrison's formula. `ratio` is
 // the new determinant over the old, and `pivot_row` is work space.
-BLOCK_FUNCTION void replace_row(const Walker &walker, double *inverse, int size, long stride, int index, const double *values, double ratio, double *pivot_row) {
+BLOCK_FUNCTION void replace_row(const Walker &walker, double *inverse, int size, long stride, int index,
+                                const double *values, double ratio, double *pivot_row) {
   const double scale = 1 / ratio;
   FOR_THREADS(at, size) pivot_row[at] = scale * inverse[index * stride + at];
   // Two buffers take turns, so that one barrier is enough for each set of rows.

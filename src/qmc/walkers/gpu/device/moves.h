@@ -20,7 +20,7 @@ BLOCK_FUNCTION Present present(const Walker &walker, int electron) {
   const Point points[1] = {position(walker, electron)};
   double sums[C] = {0}, all[5] = {0}, ratios[4] = {0};
   add_jastrow<C, 1>(walker, electron, points, false, sums);
-  if (walker.model.has_determinants) {
+  if (includes_determinants(walker)) {
     const int index = electron - own.first;
     update_effective_row(walker, own, index);
     add_ratios<C - 1>(walker, own, index, walker.record + own.values + (index * 5 + 1) * own.row, own.row, ratios);
@@ -76,7 +76,8 @@ BLOCK_FUNCTION void accept(const Walker &walker, int electron) {
   if (model.cord > 0) place(walker, electron, point);
   if (model.cord > 0 && is_lost) sum_powers(walker);
   const int spin = spin_of(model, electron);
-  if (model.has_determinants && !update_spin(walker, spin, electron - model.spins[spin].first, is_lost)) rebuild_spin(walker, spin);
+  if (model.has_determinants && !update_spin(walker, spin, electron - model.spins[spin].first, is_lost))
+    rebuild_spin(walker, spin);
 }
 
 BLOCK_FUNCTION unsigned long first_draw(const Model &model, unsigned long number, int electron) {
@@ -117,16 +118,20 @@ BLOCK_FUNCTION void start_move(const Walker &walker, const Job &job, unsigned lo
   if (THREAD != 0) return;
   const Point old = position(walker, electron), noise = load_point(normals);
   const bool jumps = model.has_determinants && is_on_node(walker, model.spins[spin]);
-  store_point(to, jumps ? nearest_centre(walker, old) + noise : old + drift(now.gradient, job.time_step) + sqrt(job.time_step) * noise);
+  store_point(to, jumps ? nearest_centre(walker, old) + noise
+                        : old + drift(now.gradient, job.time_step) + sqrt(job.time_step) * noise);
   proposal[PROPOSAL_OLD_JASTROW] = now.jastrow, proposal[PROPOSAL_FORWARD] = dot(noise, noise) / 2;
 }
 
-BLOCK_FUNCTION void finish_move(const Walker &walker, const Job &job, unsigned long sweep, int electron, Point point, const double *mos) {
+BLOCK_FUNCTION void finish_move(const Walker &walker, const Job &job, unsigned long sweep, int electron, Point point,
+                                const double *mos) {
   const double *proposal = walker.record + walker.model.proposal;
   const Proposed proposed = propose(walker, electron, point, proposal[PROPOSAL_OLD_JASTROW], mos);
   const Point back = position(walker, electron) - point - drift(proposed.gradient, job.time_step);
-  const double probability = proposed.ratio * proposed.ratio * exp(proposal[PROPOSAL_FORWARD] - dot(back, back) / (2 * job.time_step));
-  const double chance = ferry_uniform(job.seed, job.first_walker + blockIdx.x, first_draw(walker.model, sweep, electron) + 3);
+  const double probability =
+      proposed.ratio * proposed.ratio * exp(proposal[PROPOSAL_FORWARD] - dot(back, back) / (2 * job.time_step));
+  const double chance =
+      ferry_uniform(job.seed, job.first_walker + blockIdx.x, first_draw(walker.model, sweep, electron) + 3);
   // Every thread must have read the old position before it changes.
   __syncthreads();
   if (isinf(proposed.ratio) || chance < probability) accept(walker, electron);

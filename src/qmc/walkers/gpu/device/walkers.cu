@@ -12,6 +12,7 @@
 #include "determinants.h"
 #include "jastrow.h"
 
+#include "jastrow_change.h"
 #include "moves.h"
 
 #include "energy.h"
@@ -44,7 +45,8 @@ WALKERS_KERNEL(data) {
   if (step.stage == STAGE_OPERATION) {
     transfer(walker, job);
   } else if (step.stage == STAGE_GATHER_POINTS) {
-    FOR_THREADS(at, step.count) store_point(step.points + 3 * (blockIdx.x * step.count + at), position(walker, step.first + at));
+    FOR_THREADS(at, step.count)
+      store_point(step.points + 3 * (blockIdx.x * step.count + at), position(walker, step.first + at));
   } else if (step.stage == STAGE_STORE_MOS) {
     store_mos(walker, step);
   } else {
@@ -65,7 +67,8 @@ WALKERS_KERNEL(rebuild) {
 WALKERS_KERNEL(move) {
   double *point = step.points + 3 * (long)blockIdx.x;
   const int electron = step.first;
-  if (electron > 0) finish_move(walker, job, step.sweep, electron - 1, load_point(point), own_mos(walker, step, electron - 1));
+  if (electron > 0)
+    finish_move(walker, job, step.sweep, electron - 1, load_point(point), own_mos(walker, step, electron - 1));
   if (electron < walker.model.electrons) start_move(walker, job, step.sweep, electron, point);
 }
 
@@ -91,7 +94,7 @@ WALKERS_KERNEL(slopes) {
 
 WALKERS_KERNEL(derivatives) {
   const long electrons = walker.model.electrons, electron = step.first + blockIdx.y;
-  const Present now = present<5>(walker, electron);
+  const Present now = present<5>(with_parts(walker, job), electron);
   if (THREAD != 0) return;
   double *output = (double *)job.output;
   if (job.operation == OPERATION_GRADIENT) return store_point(output + 3 * (long)blockIdx.x, now.gradient);
@@ -117,26 +120,59 @@ WALKERS_KERNEL(energy_total) {
 }
 
 WALKERS_KERNEL(log_parts) {
-  (void)job;
   const Point points[1] = {position(walker, blockIdx.y)};
   double sums[1] = {0};
-  add_jastrow<1, 1>(walker, blockIdx.y, points, true, sums);
+  add_jastrow<1, 1>(with_parts(walker, job), blockIdx.y, points, true, sums);
   block_sum(walker, sums);
   // The product keeps a NaN that no term has.
   if (THREAD == 0) *parts_of(walker, step, blockIdx.y) = sums[0] + 0 * (points[0].x + points[0].y + points[0].z);
+}
+
+// Turns the derivatives of J into those of exp(J).
+BLOCK_FUNCTION void exponentiate(double *gl, long electrons, double factor) {
+  FOR_THREADS(electron, electrons) {
+    const Point gradient = load_point(gl + electron, electrons);
+    store_point(gl + electron, factor * gradient, electrons);
+    gl[3 * electrons + electron] = factor * (gl[3 * electrons + electron] + dot(gradient, gradient));
+  }
 }
 
 WALKERS_KERNEL(log_total) {
   const Model &model = walker.model;
   double logarithm = 0, sign = 1;
   FOR_THREADS(electron, model.electrons) logarithm += *parts_of(walker, step, electron);
-  logarithm = model.jastrow_constant + block_total(walker, logarithm);
-  if (model.has_determinants) {
-    const double *up = walker.record + model.spins[0].state, *down = walker.record + model.spins[1].state, sum = total(walker, 0);
+  logarithm = (job.parts & PART_EE ? model.ee_constant : 0) + (job.parts & PART_EN ? model.en_constant : 0) +
+              block_total(walker, logarithm);
+  if (job.operation == OPERATION_JASTROW_GL)
+    return exponentiate((double *)job.output + blockIdx.x * 4 * model.electrons, model.electrons, exp(logarithm));
+  if (includes_determinants(with_parts(walker, job))) {
+    const double *up = walker.record + model.spins[0].state, *down = walker.record + model.spins[1].state,
+                 sum = total(walker, 0);
     logarithm += up[STATE_LOG] + down[STATE_LOG], sign = up[STATE_SIGN] * down[STATE_SIGN];
     if (sign != 0) logarithm += log(fabs(sum)), sign *= sum == 0 ? 0 : copysign(1.0, sum);
   }
-  if (THREAD == 0) ((double *)job.output)[blockIdx.x] = logarithm;
+  if (THREAD == 0) ((double *)job.output)[blockIdx.x] = job.parts & PART_EXP ? exp(logarithm) : logarithm;
   // Adding 0 turns -0 into 0.
   if (THREAD == 0 && job.second_output) job.second_output[blockIdx.x] = isnan(logarithm) ? logarithm : sign + 0.0;
+}
+
+WALKERS_KERNEL(jastrow_change) {
+  (void)step;
+  const Walker selected = with_parts(walker, job);
+  const long electrons = walker.model.electrons;
+  double *gl = job.third_output ? job.third_output + blockIdx.x * 4 * electrons : nullptr, sums[5] = {0};
+  FOR_THREADS(at, gl ? 4 * electrons : 0) gl[at] = 0;
+  __syncthreads();
+  ROLLED for (int is_new = 0; is_new < 2; is_new++) {
+    const Point points[1] = {is_new ? load_point((const double *)job.input + 3 * (long)blockIdx.x)
+                                    : position(walker, job.electron)};
+    UNROLLED for (int row = 0; row < 5; row++) sums[row] = -sums[row];
+    add_jastrow<5, 1>(selected, job.electron, points, false, sums);
+    if (gl && walker.model.has_jastrow) add_partners(selected, job.electron, points[0], is_new ? 1 : -1, gl);
+  }
+  block_sum(walker, sums);
+  if (THREAD != 0) return;
+  if (job.output) ((double *)job.output)[blockIdx.x] = sums[0];
+  if (job.second_output) store_point(job.second_output + 3 * (long)blockIdx.x, load_point(sums + 1));
+  if (gl) store_point(gl + job.electron, load_point(sums + 1), electrons), gl[3 * electrons + job.electron] = sums[4];
 }

@@ -27,6 +27,22 @@ function(_ferry_define_targets)
   endif()
 endfunction()
 
+# `folder` is lib/ferry-qmckl.
+function(_ferry_define_qmckl_targets folder)
+  if(TARGET Ferry::qmckl)
+    return()
+  endif()
+  add_library(Ferry::qmckl SHARED IMPORTED GLOBAL)
+  set_target_properties(Ferry::qmckl PROPERTIES
+    IMPORTED_LOCATION "${folder}/libqmckl.so.1" IMPORTED_SONAME libqmckl.so.1
+    INTERFACE_INCLUDE_DIRECTORIES "${folder}/include" INTERFACE_LINK_LIBRARIES Ferry::ferry)
+
+  add_library(Ferry::qmckl_static STATIC IMPORTED GLOBAL)
+  set_target_properties(Ferry::qmckl_static PROPERTIES
+    IMPORTED_LOCATION "${folder}/libqmckl.a"
+    INTERFACE_INCLUDE_DIRECTORIES "${folder}/include" INTERFACE_LINK_LIBRARIES Ferry::ferry_static)
+endfunction()
+
 # A .mod file suits one compiler only, so the user's compiler builds it when a target first needs it.
 function(_ferry_define_module name library include)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/ferry_${name}_module")

@@ -20,12 +20,14 @@ foreach(folder BINDIR INCLUDEDIR LIBDIR)
 endforeach()
 list(JOIN static_libraries " " pc_static_libraries)
 configure_file("${CMAKE_CURRENT_LIST_DIR}/ferry.pc.in" "${generated}/ferry.pc" @ONLY)
+configure_file("${PROJECT_SOURCE_DIR}/qmckl/ferry-qmckl.pc.in" "${generated}/ferry-qmckl.pc" @ONLY)
 
 install(PROGRAMS "${bin}/ferry" TYPE BIN)
 install(PROGRAMS "${lib}/${shared_name}" TYPE LIB)
 install(FILES "${lib}/${soname}" "${lib}/libferry.so" "${lib}/libferry.a" TYPE LIB)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" TYPE INCLUDE FILES_MATCHING REGEX "\\.(h|c|F90|inc)$")
-install(FILES "${generated}/ferry.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+install(DIRECTORY "${lib}/ferry-qmckl" TYPE LIB USE_SOURCE_PERMISSIONS)
+install(FILES "${generated}/ferry.pc" "${generated}/ferry-qmckl.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(FILES "${generated}/FerryConfig.cmake" "${generated}/FerryConfigVersion.cmake"
               "${CMAKE_CURRENT_LIST_DIR}/FerryTargets.cmake" "${CMAKE_CURRENT_LIST_DIR}/FerryKernels.cmake"
         DESTINATION "${package_dir}")

@@ -26,6 +26,10 @@ target_compile_options(bench_walkers PRIVATE -O2)
 ferry_bench_use_qmckl(bench_walkers)
 ferry_bench_test(walkers --data "${qmc_data}")
 
+ferry_suite_program(bench_qmckl_interface qmckl_interface.c)
+target_link_libraries(bench_qmckl_interface PRIVATE Ferry::qmckl)
+ferry_bench_test(qmckl_interface "${qmc_data}/h2o_ae.h5")
+
 ferry_suite_program(bench_overheads overheads.c)
 ferry_bench_test(overheads)
 

@@ -20,7 +20,7 @@ endforeach()
 # shared_library/ and mpi/ are projects of their own, which tests/link/run builds against an installed ferry.
 add_library(orbitals_example SHARED shared_library/orbitals.c)
 set_target_properties(orbitals_example PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${suite}>")
-target_link_libraries(orbitals_example PRIVATE Ferry::ferry m)
+target_link_libraries(orbitals_example PUBLIC Ferry::qmckl m)
 ferry_suite_program(example_shared_library_c shared_library/benchmark.c)
 target_link_libraries(example_shared_library_c PRIVATE orbitals_example)
 ferry_suite_run_everywhere(example_shared_library_c)

@@ -10,3 +10,7 @@ foreach(source IN LISTS sources)
   target_link_libraries(${program} PRIVATE fortran_test_support)
   ferry_suite_run_everywhere(${program})
 endforeach()
+
+ferry_suite_program(fortran_qmckl_modules qmckl_modules.F90)
+target_link_libraries(fortran_qmckl_modules PRIVATE fortran_test_support Ferry::qmckl)
+ferry_suite_run_everywhere(fortran_qmckl_modules)

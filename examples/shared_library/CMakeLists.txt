@@ -4,9 +4,10 @@ project(orbitals LANGUAGES C)
 
 find_package(Ferry REQUIRED)
 
-# Any pair works.
-set(LIBRARY_LINKS Ferry::ferry CACHE STRING "Ferry::ferry or Ferry::ferry_static")
-set(PROGRAM_LINKS Ferry::ferry CACHE STRING "Ferry::ferry or Ferry::ferry_static")
+# Any pair works. A static copy is hidden, so that each side really uses its own.
+add_link_options(-Wl,--exclude-libs,ALL)
+set(LIBRARY_LINKS Ferry::qmckl CACHE STRING "Ferry::qmckl or Ferry::qmckl_static")
+set(PROGRAM_LINKS Ferry::qmckl CACHE STRING "Ferry::qmckl or Ferry::qmckl_static")
 
 add_library(orbitals SHARED orbitals.c)
 target_link_libraries(orbitals PRIVATE ${LIBRARY_LINKS} m)

@@ -178,7 +178,7 @@ END
   done
 }
 
-for pair in "ferry ferry" "ferry ferry_static" "ferry_static ferry" "ferry_static ferry_static"; do
+for pair in "qmckl qmckl" "qmckl qmckl_static" "qmckl_static qmckl" "qmckl_static qmckl_static"; do
   check "the shared library example, with $pair" shared_library_example "${pair% *}" "${pair#* }"
 done
 check "a project with no C, in Fortran 2008" fortran_alone

@@ -2,7 +2,7 @@
  * It needs only `sqrt`. It has no branches, tables or arrays, so that a loop around a call vectorises. The two
  * polynomials are Chebyshev fits, with errors under 1e-17. */
 #if defined(__CUDACC_RTC__) || defined(__CUDACC__) || defined(__HIP__)
-#define FERRY_RANDOM static __device__ __forceinline__
+#define FERRY_RANDOM static __device__ __forceinline__ __attribute__((unused))
 #else
 #define FERRY_RANDOM static inline __attribute__((always_inline))
 #endif

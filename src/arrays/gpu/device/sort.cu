@@ -181,9 +181,14 @@ static __device__ __forceinline__ void scatter(const SortPass &pass) {
   }
 }
 
-// Asking for two blocks stops the compiler from spilling registers to fit a third.
+// Asking for two blocks stops NVIDIA's compiler from spilling registers to fit a third.
+#ifdef __CUDACC_RTC__
+#define SCATTER_BLOCKS 2
+#else
+#define SCATTER_BLOCKS 1
+#endif
 #define SCATTER(name, Key, Value) \
-  extern "C" __global__ void __launch_bounds__(THREADS, 2) name(const SortPass pass) { scatter<Key, Value>(pass); }
+  extern "C" __global__ void __launch_bounds__(THREADS, SCATTER_BLOCKS) name(const SortPass pass) { scatter<Key, Value>(pass); }
 SCATTER(ferry_sort_scatter_32_32, u32, u32)
 SCATTER(ferry_sort_scatter_32_64, u32, u64)
 SCATTER(ferry_sort_scatter_64_32, u64, u32)

@@ -17,13 +17,21 @@
 
 #include "energy.h"
 
-#define WALKERS_KERNEL(name)                                                                                \
-  BLOCK_FUNCTION void name(const Walker &walker, const Job &job, const Step &step);                         \
-  extern "C" __global__ void __launch_bounds__(MAX_THREADS) ferry_walkers_##name(const Job job, const Step step) { \
-    extern __shared__ Pair shared[];                                                                        \
-    name(own_walker(job, step, (double *)shared), job, step);                                               \
-  }                                                                                                         \
+#define BOUNDED_KERNEL(name, bounds)                                                       \
+  BLOCK_FUNCTION void name(const Walker &walker, const Job &job, const Step &step);        \
+  extern "C" __global__ void bounds ferry_walkers_##name(const Job job, const Step step) { \
+    extern __shared__ Pair shared[];                                                       \
+    name(own_walker(job, step, (double *)shared), job, step);                              \
+  }                                                                                        \
   BLOCK_FUNCTION void name(const Walker &walker, const Job &job, const Step &step)
+#define WALKERS_KERNEL(name) BOUNDED_KERNEL(name, __launch_bounds__(MAX_THREADS))
+
+// Asking for a number of resident blocks stops NVIDIA's compiler from spilling registers to fit more.
+#ifdef __CUDACC_RTC__
+#define RESIDENT_BLOCKS(count) __launch_bounds__(MAX_THREADS, count)
+#else
+#define RESIDENT_BLOCKS(count) __launch_bounds__(MAX_THREADS)
+#endif
 
 // With this alignment, one load fetches two weights.
 struct __align__(16) Pair {
@@ -72,7 +80,7 @@ WALKERS_KERNEL(move) {
   if (electron < walker.model.electrons) start_move(walker, job, step.sweep, electron, point);
 }
 
-WALKERS_KERNEL(proposal) {
+BOUNDED_KERNEL(proposal, RESIDENT_BLOCKS(4)) {
   update_slopes(walker, spin_of(walker.model, job.electron));
   const double old_jastrow = present<1>(walker, job.electron).jastrow;
   const Point point = load_point((const double *)job.input + 3 * (long)blockIdx.x);
@@ -81,7 +89,7 @@ WALKERS_KERNEL(proposal) {
   if (THREAD == 0 && job.second_output) store_point(job.second_output + 3 * (long)blockIdx.x, proposed.gradient);
 }
 
-WALKERS_KERNEL(acceptance) {
+BOUNDED_KERNEL(acceptance, RESIDENT_BLOCKS(6)) {
   (void)step;
   if (((const int *)job.input)[blockIdx.x]) accept(walker, job.electron);
 }
@@ -102,7 +110,7 @@ WALKERS_KERNEL(derivatives) {
   store_point(output, now.gradient, electrons), output[3 * electrons] = now.laplacian;
 }
 
-WALKERS_KERNEL(energy_parts) {
+BOUNDED_KERNEL(energy_parts, RESIDENT_BLOCKS(3)) {
   __shared__ Quadrature quadrature;
   electron_energy(walker, job, blockIdx.y, present<5>(walker, blockIdx.y), quadrature, parts_of(walker, step, blockIdx.y));
 }

@@ -69,8 +69,12 @@ impl Determinants {
     pub(crate) fn occupied(&self, determinant: usize, spin: usize) -> impl Iterator<Item = usize> {
         let words = Self::words_for_one_spin(self.mo_num);
         self.bit_fields[(2 * determinant + spin) * words..][..words].iter().enumerate().flat_map(|(word, &bits)| {
-            let remaining = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
-            remaining.take_while(|&bits| bits != 0).map(move |bits| 64 * word + bits.trailing_zeros() as usize)
+            let mut remaining = bits;
+            (0..bits.count_ones()).map(move |_| {
+                let lowest = remaining.trailing_zeros() as usize;
+                remaining &= remaining - 1;
+                64 * word + lowest
+            })
         })
     }
 

@@ -55,7 +55,7 @@ static void sample(const char *file, int device, int64_t first, int64_t count, i
   for (int64_t step = 0; step < steps; step++) {
     check(ferry_walkers_sweep(walkers, time_step, 1, FERRY_SYNC));
     check(ferry_walkers_local_energy(walkers, NULL, *energy, FERRY_SYNC));
-    check(ferry_update_from(energy, bytes, 0, device, FERRY_SYNC));
+    check(ferry_update_from(energy, bytes, device, FERRY_SYNC));
     for (int64_t walker = 0; walker < count; walker++) mean[walker] += energy[walker][0] / (double)steps;
   }
   for (int64_t walker = 0; walker < count; walker++) {

@@ -35,23 +35,25 @@ static estimate sample_energy(ferry_wavefunction psi, int64_t count, uint64_t se
   return estimate_of(mean, count);
 }
 
-/* The stated energies come from PySCF's integrals. */
+/* The stated energies come from PySCF's integrals. A bare nucleus without a cusp gives the local energy long tails, so
+ * h2o_ae needs more steps. */
 static void vmc_gives_the_stated_energies(void) {
   static const struct {
     const char *name;
+    int step_num;
     double time_step, largest_error;
-  } runs[] = {{"h2o_ae", 0.05, 0.15},
-              {"h2o_ecp", 0.3, 0.015},
-              {"ch2_uhf", 0.4, 0.008},
-              {"hbr_ecp", 0.4, 0.01},
-              {"h2co_cas", 0.3, 0.02}};
+  } runs[] = {{"h2o_ae", 8000, 0.02, 0.15},
+              {"h2o_ecp", 1000, 0.3, 0.015},
+              {"ch2_uhf", 1000, 0.4, 0.008},
+              {"hbr_ecp", 1000, 0.4, 0.01},
+              {"h2co_cas", 1000, 0.3, 0.02}};
   if (scaled_down()) SKIP(TOO_LARGE);
   for (int i = 0; i < LENGTH(runs); i++) {
     const qmc_system s = load_system(runs[i].name);
     ferry_wavefunction psi;
     STEP(read_psi_on(device(), s.path, &psi));
-    expect_within_error(s.name, sample_energy(psi, 64, 1, runs[i].time_step, 1000), *numbers_of(&s, "energy_mean"),
-                        runs[i].largest_error);
+    expect_within_error(s.name, sample_energy(psi, 64, 1, runs[i].time_step, runs[i].step_num),
+                        *numbers_of(&s, "energy_mean"), runs[i].largest_error);
     CHECK_OK(ferry_wavefunction_destroy(psi));
   }
 }

@@ -175,10 +175,10 @@ fn unsound_files_get_a_warning_and_their_result() {
     let text = folder.read_text("water/basis.txt");
     let (before, rest) = text.split_once("\nbasis_shell_factor\n").unwrap();
     folder.write("water/basis.txt", format!("{before}\nbasis_shell_factor\n2.0\n{}", rest.split_once('\n').unwrap().1));
-    folder.copy("cp2k_water.h5", "no_ecp.h5");
-    for (file, warning) in
-        [("water", "not orthonormal"), ("no_ecp.h5", "charge 6, but the file has no pseudopotential")]
-    {
+    folder.copy("h2o_ccpvdz.dir", "no_ecp");
+    let text = folder.read_text("no_ecp/nucleus.txt");
+    folder.write("no_ecp/nucleus.txt", text.replacen("nucleus_charge\n  8.", "nucleus_charge\n  7.", 1));
+    for (file, warning) in [("water", "not orthonormal"), ("no_ecp", "charge 7, but the file has no pseudopotential")] {
         let ran = folder.run(&format!("vmc {file} {BRIEF}"));
         assert_has(&ran.stderr, &[warning]);
         assert_has(&ran.succeeds(), &["energy"]);
@@ -200,6 +200,8 @@ fn bad_input_is_refused() {
     folder.refuses("vmc h2o_ecp.h5 --cusp 0.1", 1, &["every nucleus has a pseudopotential"]);
     folder.refuses(&format!("vmc h2o_ecp.h5 {BRIEF} --time-step 1000"), 1, &["of the moves are accepted", "or try 0."]);
     folder.refuses("vmc missing.h5", 1, &["missing.h5"]);
+    folder.copy("cp2k_water.h5", "no_ecp.h5");
+    folder.refuses("vmc no_ecp.h5", 1, &["has the charge 6", "lacks its pseudopotential"]);
     folder.copy("auh_anorcc.h5", "no_mos.h5");
     assert_eq!(folder.refuses("vmc no_mos.h5 --json", 1, &["no_mos.h5"]).stdout, "");
 }

@@ -41,8 +41,9 @@ pub(crate) fn ferry_sample_scale(
     Ok(())
 }
 
-pub(crate) fn ferry_sample_get_spins(spin: Out<i32>, len: i64) -> Result<()> {
-    spin.host_slice(3, convert::count(len, "len")?).map(|spin| spin.copy_from_slice(&[1, -1, 1]))
+pub(crate) unsafe fn ferry_sample_get_spins(mut spin: Out<i32>, len: i64) -> Result<()> {
+    // SAFETY: the caller's array has `len` elements.
+    unsafe { spin.host_slice(3, convert::count(len, "len")?) }.map(|spin| spin.copy_from_slice(&[1, -1, 1]))
 }
 
 pub(crate) fn ferry_sample_top_bit(seed: u64) -> Result<f64> {

@@ -92,7 +92,7 @@ static void start(struct library *in) {
   QMCKL(IN(in, trexio_read)(in->context, file, (int64_t)strlen(file)));
 }
 
-/* QMCkl's own error reaches 1e-7. */
+/* This allows for QMCkl's cutoff. */
 static void verify_results(int64_t len) {
   for (int64_t at = 0; at < len; at++) VERIFY(fabs(ours.out[at] - theirs.out[at]) <= 1e-6 * fmax(1, fabs(ours.out[at])));
 }

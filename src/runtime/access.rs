@@ -38,7 +38,9 @@ pub(crate) fn is_device_memory(device: &'static Device, span: Span) -> Result<bo
 /// Checks an array of `len` values that ferry itself reads or writes on the CPU.
 pub(crate) fn check_host_array<T>(pointer: Pointer, len: usize, writes: bool) -> Result<()> {
     if len > 0 {
-        check(device::host(), pointer.name, pointer.span(0, len.saturating_mul(size_of::<T>()))?, writes)?;
+        let span = pointer.span(0, len.saturating_mul(size_of::<T>()))?;
+        // Until the runtime has started, there is no host device, and ferry has no memory to confuse with the caller's.
+        device::all().last().map(|host| check(host, pointer.name, span, writes)).transpose()?;
     }
     Ok(())
 }

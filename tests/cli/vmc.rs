@@ -176,8 +176,10 @@ fn unsound_files_get_a_warning_and_their_result() {
     let (before, rest) = text.split_once("\nbasis_shell_factor\n").unwrap();
     folder.write("water/basis.txt", format!("{before}\nbasis_shell_factor\n2.0\n{}", rest.split_once('\n').unwrap().1));
     folder.copy("h2o_ccpvdz.dir", "no_ecp");
-    let text = folder.read_text("no_ecp/nucleus.txt");
-    folder.write("no_ecp/nucleus.txt", text.replacen("nucleus_charge\n  8.", "nucleus_charge\n  7.", 1));
+    let nuclei = (folder.read_text("no_ecp/nucleus.txt").replace("nucleus_charge\n  8.", "nucleus_charge\n  7."))
+        .replace("rank_nucleus_label 0", "rank_nucleus_label 1\ndims_nucleus_label 0 3")
+        .replace("\nnucleus_label\n", "\nnucleus_label\nO\nH\nH\n");
+    folder.write("no_ecp/nucleus.txt", nuclei);
     for (file, warning) in [("water", "not orthonormal"), ("no_ecp", "charge 7, but the file has no pseudopotential")] {
         let ran = folder.run(&format!("vmc {file} {BRIEF}"));
         assert_has(&ran.stderr, &[warning]);

@@ -34,14 +34,18 @@ impl Tables {
             (builder.model.has_determinants, builder.model.ao_num) = (1, all.set.ao_num());
             let mos = expansion::add_tables(&mut builder, determinants)?;
             for spin in (0..2).filter(|&spin| !mos[spin].is_empty()) {
+                if spin == 1 && mos[0] == mos[1] {
+                    let [up, down] = &mut builder.model.spins;
+                    (down.mo_coefficients, down.aos, down.cusps) = (up.mo_coefficients, up.aos, up.cusps);
+                    orbitals[1] = orbitals[0].clone();
+                    continue;
+                }
                 let coefficients = all.select(&mos[spin])?;
                 let new = || {
                     MoEvaluator::new(device, &all.set, &coefficients, parameters.accuracy, &parameters.cusps)
                         .map(Arc::new)
                 };
-                let known = kept
-                    .and_then(|kept| kept.orbitals[spin].clone())
-                    .or(orbitals[0].clone().filter(|_| mos[0] == mos[1]));
+                let known = kept.and_then(|kept| kept.orbitals[spin].clone());
                 orbitals[spin] = Some(known.map_or_else(new, Ok)?);
                 if device.gpu.is_some() && parameters.ecp.is_some() {
                     add_plain_orbitals(&mut builder, spin, all, &coefficients, parameters)?;

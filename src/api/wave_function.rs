@@ -9,6 +9,7 @@ use super::device::Device;
 use super::{c_string, check, fill_struct};
 use crate::Precision;
 use crate::base::error::{Result, fail};
+use crate::qmc::wavefunction::jastrow::{MAX_THREE_BODY_ORDER, three_body_terms};
 use crate::sys::*;
 
 /// A Jastrow factor in CHAMP's form. The lengths of the arrays give the number of types and the orders.
@@ -29,9 +30,6 @@ pub struct Jastrow<'a> {
     /// The electron-electron-nucleus part, as `[type][term]`; empty for none.
     pub c: &'a [f64],
 }
-
-/// How many terms the electron-electron-nucleus part has at each order.
-const TERMS_OF_ORDER: [usize; 9] = [0, 0, 2, 6, 13, 23, 37, 55, 78];
 
 /// A wave function on a device. After a change, its walkers keep their coordinates and are evaluated afresh.
 pub struct WaveFunction(ferry_wavefunction);
@@ -89,12 +87,13 @@ impl WaveFunction {
         if !jastrow.a.len().is_multiple_of(types) {
             fail!(FERRY_ERROR_INVALID_ARGUMENT, "a has {} numbers, which {types} types cannot share", jastrow.a.len());
         }
-        let Some(cord) = TERMS_OF_ORDER.iter().position(|terms| terms * types == jastrow.c.len()) else {
+        let terms_of_order: Vec<_> = (0..=MAX_THREE_BODY_ORDER).map(|order| three_body_terms(order).count()).collect();
+        let Some(cord) = terms_of_order.iter().position(|terms| terms * types == jastrow.c.len()) else {
             fail!(
                 FERRY_ERROR_INVALID_ARGUMENT,
                 "c has {} numbers for {types} types; each type needs one of {:?}",
                 jastrow.c.len(),
-                &TERMS_OF_ORDER[1..]
+                &terms_of_order[1..]
             );
         };
         // A part of order 0 still has one number in each row.

@@ -55,6 +55,14 @@ macro_rules! shared_struct {
 
 pub(crate) use shared_struct;
 
+/// Makes a constant of each of these `#define`s of a header.
+macro_rules! shared_constants {
+    ($vis:vis $header:ident: $($name:ident)*) => {
+        $($vis const $name: usize = $crate::launch::layout::defined($header, stringify!($name));)*
+    };
+}
+pub(crate) use shared_constants;
+
 /// Each field has a name, an offset and a size. A field called `padding` stands for bytes that C++ leaves unnamed.
 #[cfg(test)]
 pub(crate) fn assertions(name: &str, bytes: usize, fields: &[(&str, usize, usize)]) -> String {

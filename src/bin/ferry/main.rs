@@ -90,6 +90,11 @@ fn note(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{line}");
 }
 
+/// Gives "1 step" or "2 steps".
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 fn main() -> ExitCode {
     // SAFETY: no other thread runs yet. Output into a closed pipe should end the program quietly, as it ends `cat`.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };

@@ -33,13 +33,13 @@ impl MoEvaluator {
     pub(crate) fn run(&self, points: &[[f64; 3]], with_derivatives: bool, out: &mut [f64]) -> Result<()> {
         let Tables::Cpu(tables) = &self.tables else { unreachable!("the caller runs on the tables' device") };
         assert!(out.len() >= points.len() * self.mo_num * if with_derivatives { 5 } else { 1 });
-        let job = Job { is_serial: true, ..job(points.len(), points.as_ptr() as usize, out.as_mut_ptr() as usize) };
+        let job = Job::packed(with_derivatives, points.len(), points.as_ptr() as usize, out.as_mut_ptr() as usize);
         // SAFETY: the two slices have the sizes that the job implies.
-        if points.is_empty() { Ok(()) } else { unsafe { tables.run(&Job { with_derivatives, ..job }) } }
+        if points.is_empty() { Ok(()) } else { unsafe { tables.run(&Job { is_serial: true, ..job }) } }
     }
 
     pub(crate) fn scratch_bytes(&self, points: usize) -> usize {
-        if let Tables::Gpu(tables) = &self.tables { tables.scratch_bytes(&job(points, 0, 0)) } else { 0 }
+        if let Tables::Gpu(tables) = &self.tables { tables.scratch_bytes(&Job::packed(true, points, 0, 0)) } else { 0 }
     }
 
     /// Queues the evaluation on a GPU, from `coord[point][3]` to `out[point][5][mo]`.
@@ -55,7 +55,7 @@ impl MoEvaluator {
     ) -> Result<()> {
         let Tables::Gpu(tables) = &self.tables else { unreachable!("the caller runs on the tables' device") };
         // SAFETY: the caller's promise.
-        unsafe { tables.enqueue(&job(points, coord, out), stream, scratch) }
+        unsafe { tables.enqueue(&Job::packed(true, points, coord, out), stream, scratch) }
     }
 
     /// The cusp correction of these MOs, for a kernel that applies it itself.
@@ -87,8 +87,4 @@ impl MoEvaluator {
         }
         Ok(table)
     }
-}
-
-fn job(points: usize, coord: usize, out: usize) -> Job {
-    Job { with_derivatives: true, is_serial: false, points, coord, point_stride: 3, axis_stride: 1, out }
 }

@@ -103,6 +103,13 @@ struct Job {
     out: usize,
 }
 
+impl Job {
+    /// For `coord[point][3]`, on any number of threads.
+    fn packed(with_derivatives: bool, points: usize, coord: usize, out: usize) -> Self {
+        Self { with_derivatives, is_serial: false, points, coord, point_stride: 3, axis_stride: 1, out }
+    }
+}
+
 impl Quantity {
     pub(crate) fn is_molecular(self) -> bool {
         matches!(self, Self::MoValue | Self::MoVgl)

@@ -2,16 +2,13 @@
 
 use macro_rules_attribute::apply;
 
-use crate::launch::layout::{defined, shared_struct};
+use crate::launch::layout::{defined, shared_constants, shared_struct};
 
 pub(super) const HEADER: &str = include_str!("job.h");
 
-macro_rules! constants {
-    ($($name:ident)*) => {$(pub(super) const $name: usize = defined(HEADER, stringify!($name));)*};
-}
-constants!(ENERGY_TOTAL ENERGY_KINETIC ENERGY_EE ENERGY_EN ENERGY_NN ENERGY_LOCAL ENERGY_NON_LOCAL ENERGY_LEN);
-constants!(ROTATION_DRAW_BIT SPREAD_DRAW_BIT MAX_UPDATE_RATIO QUADRATURE_POINTS);
-constants!(PART_EE PART_EN PART_EEN PART_EXP PART_DETERMINANTS WHOLE_PSI);
+shared_constants!(pub(super) HEADER: ENERGY_TOTAL ENERGY_KINETIC ENERGY_EE ENERGY_EN ENERGY_NN ENERGY_LOCAL ENERGY_NON_LOCAL ENERGY_LEN);
+shared_constants!(pub(super) HEADER: ROTATION_DRAW_BIT SPREAD_DRAW_BIT MAX_UPDATE_RATIO QUADRATURE_POINTS);
+shared_constants!(pub(super) HEADER: PART_EE PART_EN PART_EEN PART_EXP PART_DETERMINANTS WHOLE_PSI);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(usize)]

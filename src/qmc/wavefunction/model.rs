@@ -8,15 +8,12 @@ use macro_rules_attribute::apply;
 use crate::backend::cpu::simd::LINE;
 use crate::base::error::Result;
 use crate::base::headroom;
-use crate::launch::layout::{defined, shared_struct};
+use crate::launch::layout::{shared_constants, shared_struct};
 
 pub(crate) const HEADER: &str = include_str!("model.h");
 
-macro_rules! constants {
-    ($($name:ident)*) => {$(pub(crate) const $name: usize = defined(HEADER, stringify!($name));)*};
-}
-constants!(PROPOSAL_POINT PROPOSAL_IS_VALID PROPOSAL_IS_LOST PROPOSAL_VALUES);
-constants!(STATE_LOG STATE_SIGN STATE_HAS_WEIGHTS STATE_HAS_SLOPES STATE_TOTAL RECORD_HEAD MAX_EXCITATION);
+shared_constants!(pub(crate) HEADER: PROPOSAL_POINT PROPOSAL_IS_VALID PROPOSAL_IS_LOST PROPOSAL_VALUES);
+shared_constants!(pub(crate) HEADER: STATE_LOG STATE_SIGN STATE_HAS_WEIGHTS STATE_HAS_SLOPES STATE_TOTAL RECORD_HEAD MAX_EXCITATION);
 
 /// The determinants of one spin. Its MOs are those of the reference determinant, and then the virtual ones that other
 /// determinants use. A string is one distinct choice of occupied MOs.

@@ -128,7 +128,7 @@ pub(super) fn run(bench: &Bench, aos: bool, mos: bool) -> Result<()> {
     let all_threads = crate::thread_count();
     let thread_counts = if bench.is_gpu || all_threads == 1 { vec![all_threads] } else { vec![1, all_threads] };
     let thread_label = |threads: usize| {
-        if bench.is_gpu { String::new() } else { format!(", {threads} thread{}", if threads == 1 { "" } else { "s" }) }
+        if bench.is_gpu { String::new() } else { format!(", {}", crate::counted(threads as u64, "thread")) }
     };
     let host = Case::new(bench, Device::HOST, 1)?;
     let is_single = bench.options.accuracy.precision() == Precision::Single;

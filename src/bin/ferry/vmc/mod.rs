@@ -15,10 +15,10 @@ use ferry::{Basis, Device, DeviceInfo, WaveFunction};
 use indicatif::HumanDuration;
 use population::Population;
 use progress::Progress;
-use report::{Report, counted, energy_with_error};
+use report::{Report, energy_with_error};
 use statistics::{Estimate, Statistics};
 
-use crate::note;
+use crate::{counted, note};
 
 const DEFAULT_STEPS: u64 = 1000;
 /// Beyond this many electrons, fewer walkers fill a device, and each one's equilibration costs more.

@@ -7,6 +7,7 @@ use ferry::sys::ferry_wavefunction_info;
 use serde_json::{Map, Value, json};
 
 use super::statistics::Estimate;
+use crate::counted;
 
 pub struct Report<'a> {
     pub file: &'a Path,
@@ -91,9 +92,4 @@ impl Report<'_> {
         );
         show!("speed        {:.0} walker-steps a second, for {:.1} s", self.speed(), self.seconds);
     }
-}
-
-/// Gives "1 step" or "2 steps".
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

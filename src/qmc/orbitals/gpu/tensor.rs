@@ -73,15 +73,7 @@ fn agrees_with_plain(device: &'static Device, gpu: &'static Gpu, candidates: &Ev
         let mut results = vec![f64::NAN; TRIAL_POINTS * tables.sizes.point_len(with_derivatives)];
         let buffer = Buffer::from_slice(device, &results)?;
         let (coord, out) = (coord.address(), buffer.address());
-        let job = Job {
-            with_derivatives,
-            is_serial: false,
-            points: TRIAL_POINTS,
-            coord,
-            point_stride: 3,
-            axis_stride: 1,
-            out,
-        };
+        let job = Job::packed(with_derivatives, TRIAL_POINTS, coord, out);
         // The trial bypasses `Launch`, so that it stays out of the user's profile.
         // SAFETY: the buffers have the job's sizes, and the launch ends before it returns.
         unsafe {
